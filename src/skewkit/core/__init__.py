@@ -1,0 +1,1 @@
+"""What every layer shares: errors, observations, and how results print and serialise."""

@@ -1,0 +1,84 @@
+"""Splitting whatever a user passes into named columns, and reading a column as numbers."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.core.errors import DataError
+
+
+def split_columns(data: Any) -> tuple[dict[str, Any], bool]:
+    """The columns of a frame, mapping, series or array, and whether the user named them.
+
+    Columns without a name are called x, or x0, x1 and so on.
+    """
+    if isinstance(data, Mapping):
+        pairs = list(data.items())
+    elif hasattr(data, "columns"):
+        pairs = list(data.items()) if hasattr(data, "items") else [(c.name, c) for c in data]
+    elif getattr(data, "ndim", 1) == 1 and getattr(data, "name", None) not in (None, ""):
+        pairs = [(data.name, data)]
+    else:
+        return _unnamed_columns(data), False
+    columns = {str(name): column for name, column in pairs}
+    if len(columns) < len(pairs):
+        names = [str(name) for name, _ in pairs]
+        twice = next(name for name in names if names.count(name) > 1)
+        raise DataError(f"More than one column is called {twice!r}; give each its own name.")
+    return columns, True
+
+
+def _unnamed_columns(data: Any) -> dict[str, Any]:
+    try:
+        array = np.asanyarray(data)
+    except ValueError:
+        raise DataError("The rows of the data are not all the same length.") from None
+    if array.dtype.kind in "US":  # One word makes text of a whole list; keep its numbers.
+        array = np.array(data, dtype=object)
+    if array.ndim == 0:
+        raise DataError(f"The data must be a column or a table, not a {type(data).__name__}.")
+    if array.ndim > 2:
+        raise DataError(f"The data must be rows by columns, but its shape is {array.shape}.")
+    if array.ndim == 1:
+        return {"x": array}
+    if array.shape[1] == 1:
+        return {"x": np.ravel(array)}
+    return {f"x{index}": np.ravel(column) for index, column in enumerate(array.T)}
+
+
+def read_numbers(column: Any, label: str) -> tuple[Array, Array | None]:
+    """A column as floats, with NaN where missing; for intervals, the lower and upper bounds.
+
+    `label` opens any error message, as in "Column 'zinc'".
+    """
+    if np.ma.isMaskedArray(column):
+        return np.where(
+            np.ma.getmaskarray(column), np.nan, read_numbers(column.data, label)[0]
+        ), None
+    try:
+        array = np.asarray(column)
+    except ValueError:
+        array = np.empty((0, 0))
+    if array.ndim != 1:
+        raise DataError(f"{label} must hold one number in each row.")
+    if array.dtype.kind in "fiu":
+        return array.astype(float, copy=False), None
+
+    import pandas as pd
+
+    if array.dtype.kind in "US":
+        array = np.array(column, dtype=object)
+    bounds = np.full((2, len(array)), np.nan)
+    for row in np.flatnonzero(~pd.isna(array)):
+        cell = array[row]
+        if isinstance(cell, pd.Interval):
+            bounds[:, row] = cell.left, cell.right
+        elif array.dtype == object and isinstance(cell, Real | Decimal) and type(cell) is not bool:
+            bounds[:, row] = float(cell)
+        else:
+            raise DataError(f"{label} is not numeric: row {row + 1} holds {str(cell)[:40]!r}.")
+    return bounds[0], bounds[1] if np.any(bounds[0] < bounds[1]) else None

@@ -1,0 +1,29 @@
+"""The error that bad input raises, and the checks that many entry points share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral
+
+
+class DataError(ValueError):
+    """The input cannot be used. The message is one sentence that names the cause."""
+
+
+def require_choice(kind: str, name: object, choices: Iterable[str]) -> str:
+    """Return `name` if it is one of `choices`; otherwise raise, suggesting the nearest."""
+    known = list(choices)
+    if isinstance(name, str) and name in known:
+        return name
+    folded = {choice.casefold(): choice for choice in known}
+    if close := get_close_matches(str(name).casefold(), folded, n=1):
+        raise DataError(f"There is no {kind} {name!r}; did you mean {folded[close[0]]!r}?")
+    listed = ", ".join(map(repr, known[:20])) + (", ..." if len(known) > 20 else "")
+    raise DataError(f"There is no {kind} {name!r}; choose from {listed}.")
+
+
+def require_integer(name: str, value: object, low: int, high: int | None = None) -> int:
+    """Return `value` if it is a whole number within the limits; otherwise raise."""
+    if isinstance(value, Integral) and low <= int(value) and (high is None or int(value) <= high):
+        return int(value)
+    limits = f"of at least {low}" if high is None else f"from {low} to {high:,}"
+    raise DataError(f"{name} must be a whole number {limits}, not {value!r}.")

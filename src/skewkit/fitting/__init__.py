@@ -1,0 +1,1 @@
+"""Maximum likelihood: one optimiser, the search over starts, and comparison of models."""

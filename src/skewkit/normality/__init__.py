@@ -1,0 +1,1 @@
+"""Is it normal? Single tests and one calibrated verdict."""

@@ -1,0 +1,1 @@
+"""Compiled special functions, quadrature, blocks and threads."""
