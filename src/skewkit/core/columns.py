@@ -34,7 +34,7 @@ def split_columns(data: Any) -> tuple[dict[str, Any], bool]:
 
 def _unnamed_columns(data: Any) -> dict[str, Any]:
     try:
-        array = np.asanyarray(data)
+        array = data if np.ma.isMaskedArray(data) else np.asarray(data)
     except ValueError:
         raise DataError("The rows of the data are not all the same length.") from None
     if array.dtype.kind in "US":  # One word makes text of a whole list; keep its numbers.
@@ -46,8 +46,8 @@ def _unnamed_columns(data: Any) -> dict[str, Any]:
     if array.ndim == 1:
         return {"x": array}
     if array.shape[1] == 1:
-        return {"x": np.ravel(array)}
-    return {f"x{index}": np.ravel(column) for index, column in enumerate(array.T)}
+        return {"x": array[:, 0]}
+    return {f"x{index}": column for index, column in enumerate(array.T)}
 
 
 def read_numbers(column: Any, label: str) -> tuple[Array, Array | None]:

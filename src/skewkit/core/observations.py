@@ -73,7 +73,7 @@ class Observations(Plain):
         deviation = abs(sample - np.median(sample, axis=0))
         typical = np.ma.median(np.ma.masked_equal(deviation, 0), axis=0).filled(1.0)
         centre = sample[(deviation / typical).max(axis=1).argmin()]
-        factor = np.zeros((0, self.dim))
+        factor: Any = np.zeros((0, self.dim))
         for first in range(0, len(self.values), 16384):
             block = (self.values[first : first + 16384] / size - centre) / typical
             block /= np.maximum(1, abs(block).max(axis=1, keepdims=True))
@@ -120,11 +120,11 @@ def observe(data: Any, weights: Any = None) -> Observations:
             gaps.append(repr(name))
     notes = []
     if gaps:
-        lost = counted(rows - np.count_nonzero(keep), "row")
+        lost = counted(rows - int(keep.sum()), "row")
         notes.append(f"Dropped {lost} of {rows:,} with a missing value in {listed(gaps)}.")
     if weights is not None:
         weights = _read_weights(weights, rows)
-        if unweighted := np.count_nonzero(keep & ~(weights > 0)):
+        if unweighted := int(np.sum(keep & ~(weights > 0))):
             notes.append(f"Dropped {counted(unweighted, 'row')} with a zero or missing weight.")
         keep &= weights > 0
         weights = weights[keep]

@@ -72,7 +72,9 @@ def from_plain(data: Any) -> Any:
         case {"type": "mapping", "of": dict(items)}:
             return {key: from_plain(item) for key, item in items.items()}
         case {"type": str(name), **state} if name in _TYPES:
-            return _rebuild(_TYPES[name], {key: from_plain(item) for key, item in state.items()})
+            return _rebuild(
+                _TYPES[name], {str(key): from_plain(item) for key, item in state.items()}
+            )
         case dict():
             raise DataError(f"The data describes an unknown kind of object, {data.get('type')!r}.")
     return data
