@@ -1,0 +1,70 @@
+"""Splitting a table into groups, and the result that holds one answer for each."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from skewkit.core.columns import split_columns
+from skewkit.core.errors import DataError, require_choice
+from skewkit.core.results import Block, Heading, Result
+from skewkit.core.text import counted
+
+MAX_GROUPS = 1000
+
+
+def split_groups(data: Any, by: Any) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """Each group's columns under its label, in order of first appearance, and notes.
+
+    `by` is the name of a column, which is then left out, or one label for each row.
+    """
+    import pandas as pd
+
+    columns, _ = split_columns(data)
+    if isinstance(by, str):
+        by = columns.pop(require_choice("column", by, columns))
+    labels = np.asarray(by, dtype=object)
+    if labels.ndim != 1 or any(len(column) != len(labels) for column in columns.values()):
+        raise DataError("`by` must name a column or give one label for each row.")
+    codes, names = pd.factorize(labels)
+    if not 0 < len(names) <= MAX_GROUPS:
+        raise DataError(f"`by` makes {len(names):,} groups; it must make 1 to {MAX_GROUPS:,}.")
+    if len(set(map(str, names))) < len(names):
+        raise DataError("`by` mixes numbers and text that read the same; make it all text.")
+    arrays = {name: np.asanyarray(column) for name, column in columns.items()}
+    order = np.argsort(codes, kind="stable")
+    unlabelled, *members = np.split(order, np.searchsorted(codes[order], np.arange(len(names))))
+    groups = {
+        str(label): {name: array[rows] for name, array in arrays.items()}
+        for label, rows in zip(names, members, strict=True)
+    }
+    lost = len(unlabelled)
+    return groups, (f"Dropped {counted(lost, 'row')} with no group.",) if lost else ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Groups(Result, Mapping[str, Any]):
+    """One result for each group. Look one up by its label, as in a dict."""
+
+    by: str
+    results: Mapping[str, Result]
+    notes: tuple[str, ...] = ()
+
+    reported: ClassVar = ("by", "results", "notes")
+
+    def __getitem__(self, label: object) -> Any:
+        return self.results[str(label)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def blocks(self) -> list[Block]:
+        shown: list[Block] = []
+        for label, result in self.results.items():
+            shown += [Heading(f"{self.by} = {label}"), *result.blocks()]
+            shown += [f"Note: {note}" for note in result.notes]
+        return shown
