@@ -1,5 +1,6 @@
 """Splitting whatever a user passes into named columns, and reading a column as numbers."""
 
+import re
 from collections.abc import Mapping
 from decimal import Decimal
 from numbers import Real
@@ -9,6 +10,8 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
+
+_NUMERAL = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 
 
 def split_columns(data: Any) -> tuple[dict[str, Any], bool]:
@@ -20,6 +23,8 @@ def split_columns(data: Any) -> tuple[dict[str, Any], bool]:
         pairs = list(data.items())
     elif hasattr(data, "columns"):
         pairs = list(data.items()) if hasattr(data, "items") else [(c.name, c) for c in data]
+    elif isinstance(data, np.ndarray) and data.dtype.names:
+        pairs = [(name, data[name]) for name in data.dtype.names]
     elif getattr(data, "ndim", 1) == 1 and getattr(data, "name", None) not in (None, ""):
         pairs = [(data.name, data)]
     else:
@@ -56,9 +61,12 @@ def read_numbers(column: Any, label: str) -> tuple[Array, Array | None]:
     `label` opens any error message, as in "Column 'zinc'".
     """
     if np.ma.isMaskedArray(column):
-        return np.where(
-            np.ma.getmaskarray(column), np.nan, read_numbers(column.data, label)[0]
-        ), None
+        kind = float if column.dtype.kind in "fiu" else object
+        column = np.where(np.ma.getmaskarray(column), np.nan, column.data.astype(kind))
+    subtype = getattr(getattr(column, "dtype", None), "subtype", None)
+    if subtype is not None and subtype.kind in "fiu" and hasattr(column.dtype, "closed"):
+        intervals = getattr(column, "array", column)
+        return _bounds(np.asarray(intervals.left, float), np.asarray(intervals.right, float))
     try:
         array = np.asarray(column)
     except ValueError:
@@ -67,18 +75,34 @@ def read_numbers(column: Any, label: str) -> tuple[Array, Array | None]:
         raise DataError(f"{label} must hold one number in each row.")
     if array.dtype.kind in "fiu":
         return array.astype(float, copy=False), None
+    return _read_cells(np.array(column, dtype=object) if array.dtype.kind in "US" else array, label)
 
+
+def _read_cells(array: Array, label: str) -> tuple[Array, Array | None]:
     import pandas as pd
 
-    if array.dtype.kind in "US":
-        array = np.array(column, dtype=object)
     bounds = np.full((2, len(array)), np.nan)
     for row in np.flatnonzero(~pd.isna(array)):
         cell = array[row]
-        if isinstance(cell, pd.Interval):
-            bounds[:, row] = cell.left, cell.right
-        elif array.dtype == object and isinstance(cell, Real | Decimal) and type(cell) is not bool:
-            bounds[:, row] = float(cell)
-        else:
-            raise DataError(f"{label} is not numeric: row {row + 1} holds {str(cell)[:40]!r}.")
-    return bounds[0], bounds[1] if np.any(bounds[0] < bounds[1]) else None
+        low, high = (cell.left, cell.right) if isinstance(cell, pd.Interval) else (cell, cell)
+        if array.dtype != object or not isinstance(low, Real | Decimal) or type(low) is bool:
+            raise DataError(f"{label} is not numeric: {_culprit(array, int(row))}.")
+        try:
+            bounds[:, row] = float(low), float(high)
+        except OverflowError:
+            raise DataError(f"{label} is too large a number in row {row + 1}.") from None
+    return _bounds(bounds[0], bounds[1])
+
+
+def _culprit(array: Array, first: int) -> str:
+    """The cell to blame. Where numbers are held as text, it is the word that made them so."""
+    if not (isinstance(array[first], str) and _NUMERAL.fullmatch(array[first])):
+        return f"row {first + 1} holds {str(array[first])[:40]!r}"
+    for row, cell in enumerate(array):
+        if isinstance(cell, str) and not _NUMERAL.fullmatch(cell):
+            return _culprit(array, row)
+    return f"row {first + 1} holds the text {array[first][:40]!r}"
+
+
+def _bounds(lower: Array, upper: Array) -> tuple[Array, Array | None]:
+    return lower, upper if np.any(lower < upper) else None

@@ -105,7 +105,7 @@ def observe(data: Any, weights: Any = None) -> Observations:
     for name, (lower, upper) in zip(names, bounds, strict=True):
         if len(lower) != rows:
             raise DataError(
-                f"Column {name!r} has {len(lower):,} rows but {names[0]!r} has {rows:,}."
+                f"Column {name!r} has {counted(len(lower), 'row')} but {names[0]!r} has {rows:,}."
             )
         if np.isfinite(lower).all():
             continue
@@ -137,7 +137,7 @@ def observe(data: Any, weights: Any = None) -> Observations:
             whole[:, index] = part[keep] if notes else part
         return whole
 
-    censored = any(upper is not None for _, upper in bounds)
+    censored = any(high is not None and (low < high)[keep].any() for low, high in bounds)
     return Observations(
         values=table([lower for lower, _ in bounds]),
         names=names,
@@ -157,4 +157,8 @@ def _read_weights(weights: Any, rows: int) -> Array:
         raise DataError(
             f"The weight in row {bad.argmax() + 1} is not a finite number of 0 or more."
         )
+    if rows and not (values > 0).any():
+        raise DataError("Every weight is zero or missing.")
+    if rows and np.nanmax(values) > np.finfo(float).max / rows:
+        raise DataError("The weights are too large to add up; each counts a row's repeats.")
     return values
