@@ -1,0 +1,116 @@
+"""What a cell of text means: a number, a censored number, a missing value or a word."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skewkit.core.errors import DataError
+
+#: Missing in any column.
+ABSENT = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "NULL"})
+#: Missing among numbers. "ND" is not, since it often means "below the detection limit".
+MISSING = ABSENT | {
+    *"na nan NAN <NA> #NV n.a. N.A. null Null none None NONE missing Missing MISSING".split(),  # noqa: SIM905
+    *("-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", ".", "?", "\\N"),
+}
+
+_OTHER_MARK = {".": ",", ",": "."}
+_NUMBER = {
+    mark: re.compile(
+        rf"""(?: (?P<below> <=?|≤ ) | (?P<above> >=?|≥ ) )? \s*
+        (?P<sign> [-+\N{{MINUS SIGN}}]? )
+        (?: (?P<grouped> [1-9]\d{{0,2}} (?: [{other}'\u2019 \u00a0\u2009\u202f] \d{{3}} )+ ) | \d+
+            | (?= [{mark}]\d ) )
+        (?: [{mark}]\d* )? (?: e[-+]?\d+ )?
+        | [-+]? inf (?:inity)?""",
+        re.VERBOSE | re.IGNORECASE,
+    )
+    for mark, other in _OTHER_MARK.items()
+}
+_DECORATION = "<>=≤≥'\u2019 \t\u00a0\u2009\u202f"
+_TO_PYTHON = {
+    mark: str.maketrans(mark + "\N{MINUS SIGN}", ".-", other + _DECORATION)
+    for mark, other in _OTHER_MARK.items()
+}
+
+
+def tidy(cell: str) -> str:
+    """Without stray spaces, and with one spelling for each accented letter."""
+    return unicodedata.normalize("NFC", cell.strip())
+
+
+def marks_of(cell: str) -> str:
+    """The decimal marks under which the cell is a number: ".", ",", both or neither."""
+    return ("." if _NUMBER["."].fullmatch(cell) else "") + (
+        "," if _NUMBER[","].fullmatch(cell) else ""
+    )
+
+
+def is_word(cell: str) -> bool:
+    return cell not in MISSING and not marks_of(cell)
+
+
+class TextColumn:
+    """A column as it was typed. Each distinct cell is examined once."""
+
+    def __init__(self, cells: Any) -> None:
+        self._codes, distinct = pd.factorize(np.asarray(cells, object), use_na_sentinel=False)
+        self._cells = [tidy(cell) if isinstance(cell, str) else "" for cell in distinct]
+        votes: Counter[str] = Counter()
+        #: A cell such as 1,234, whose value depends on the decimal mark.
+        self.doubtful = ""
+        for cell, count in zip(self._cells, np.bincount(self._codes).tolist(), strict=True):
+            if cell not in MISSING:
+                marks = marks_of(cell)
+                votes[marks] += count
+                if marks == ".," and ("." in cell or "," in cell):
+                    self.doubtful = self.doubtful or cell
+        self.numeric = 2 * votes[""] <= votes.total()
+        #: The decimal mark that the column itself shows, if any.
+        self.mark = ""
+        if self.numeric and (votes["."] or votes[","]):
+            self.mark = "." if votes["."] >= votes[","] else ","
+
+    def words(self) -> Any:
+        return np.array([np.nan if c in ABSENT else c for c in self._cells], object)[self._codes]
+
+    def numbers(self, name: str, mark: str) -> tuple[Any, str]:
+        """The values, and an example of a thousands separator if there is one.
+
+        The values are floats; intervals if any is censored; objects if a word is among them.
+        """
+        if self.doubtful and not mark:
+            raise DataError(
+                f"Column {name!r} holds {self.doubtful!r}, which may have a decimal mark or a "
+                'thousands separator; give the decimal mark with --decimal (decimal="," or ".").'
+            )
+        mark = mark or "."
+        lower, upper = np.full((2, len(self._cells)), np.nan)
+        words, grouped = {}, ""
+        for index, cell in enumerate(self._cells):
+            if match := _NUMBER[mark].fullmatch(cell):
+                value = float("".join(cell.translate(_TO_PYTHON[mark]).split()))
+                lower[index] = -math.inf if match["below"] else value
+                upper[index] = math.inf if match["above"] else value
+                grouped = cell if match["grouped"] else grouped
+            elif cell not in MISSING:
+                words[index] = cell
+        values: Any = lower
+        if (lower < upper).any():
+            values = pd.arrays.IntervalArray.from_arrays(lower, upper, closed="both")
+        if words:
+            values = np.where(lower < upper, np.asarray(values, object), lower.astype(object))
+            values[list(words)] = list(words.values())
+        return values[self._codes], grouped
+
+
+def common_mark(columns: Iterable[TextColumn], usual: str) -> str:
+    """The decimal mark that the columns show: `usual` if none does, and "" if they disagree."""
+    marks = {column.mark for column in columns} - {""} or {usual}
+    return marks.pop() if len(marks) == 1 else ""
