@@ -1,0 +1,12 @@
+"""What every law offers. The public methods check arguments; a family supplies bare formulas.
+
+A family subclasses `Univariate` or `Multivariate`, annotates its keywords as fields, sets `family`
+and `parameters`, and writes the abstract methods. Those get float arrays, which may hold NaN,
+infinities and points outside the support, and they run with NumPy's warnings off.
+"""
+
+from skewkit.distributions.base.distribution import Distribution as Distribution
+from skewkit.distributions.base.distribution import quietly as quietly
+from skewkit.distributions.base.distribution import shown as shown
+from skewkit.distributions.base.multivariate import Multivariate as Multivariate
+from skewkit.distributions.base.univariate import Univariate as Univariate

@@ -1,0 +1,130 @@
+"""What laws of any dimension share."""
+
+import dataclasses
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, dataclass_transform
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.core.errors import DataError, require_integer
+from skewkit.core.plain import Plain
+from skewkit.distributions.parameters import Parameter, Values, common_shape
+
+quietly = np.errstate(all="ignore")
+
+
+@dataclass_transform(kw_only_default=True, field_specifiers=(dataclasses.field,))
+class Distribution(Plain, ABC):
+    """An immutable probability law. Every subclass is a frozen dataclass of its keywords."""
+
+    family: ClassVar[str]
+    parameters: ClassVar[tuple[Parameter, ...]] = ()
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        dataclasses.dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
+
+    def __post_init__(self) -> None:
+        values = vars(self)
+        for parameter in self.parameters:
+            values[parameter.name] = parameter.checked(values[parameter.name])
+
+    def state(self) -> dict[str, Any]:
+        """The constructor's keywords, in the order of `parameters`."""
+        return {each.name: getattr(self, each.name) for each in self.parameters} | super().state()
+
+    def __repr__(self) -> str:
+        keywords = ", ".join(f"{name}={shown(value)}" for name, value in self.state().items())
+        return f"{type(self).__name__}({keywords})"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Distribution):
+            return NotImplemented
+        return self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def _key(self) -> tuple[Any, ...]:
+        return type(self), *(
+            (value.shape, *value.ravel().tolist()) if isinstance(value, np.ndarray) else value
+            for value in self.state().values()
+        )
+
+    @property
+    @abstractmethod
+    def dim(self) -> int:
+        """The number of columns that the law describes."""
+
+    @property
+    def batch_shape(self) -> tuple[int, ...]:
+        """The shape to which the parameters broadcast: one law for each element."""
+        return ()
+
+    @quietly
+    def logpdf(self, x: Values) -> Values:
+        """The log of the density, which stays accurate where the density underflows."""
+        return self._logpdf(self._points(x))[()]
+
+    @quietly
+    def pdf(self, x: Values) -> Values:
+        """The density."""
+        return np.exp(self._logpdf(self._points(x)))
+
+    @quietly
+    def cdf(self, x: Values) -> Values:
+        """P(X <= x), in every column at once if there are several."""
+        return self._cdf(self._points(x))[()]
+
+    @quietly
+    def mean(self) -> Values:
+        """The mean, or NaN if the tails are too heavy for one."""
+        return self._mean()[()]
+
+    @quietly
+    def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Any = None) -> Values:
+        """Random draws, shaped as `size`, with a last axis of columns if the law is multivariate.
+
+        `random_state` is a seed or a NumPy generator. Global random state is never used.
+        """
+        lengths = self.batch_shape if size is None else np.ravel(size).tolist()
+        shape = tuple(require_integer("size", length, 0) for length in lengths)
+        if common_shape({"size": shape, "parameters": self.batch_shape}) != shape:
+            raise DataError(f"size {shape} must end in the parameters' shape, {self.batch_shape}.")
+        try:
+            generator = np.random.default_rng(random_state)
+        except (TypeError, ValueError):
+            raise DataError(
+                f"random_state must be a seed of 0 or more or a generator, not {random_state!r}."
+            ) from None
+        return np.asarray(self._draw(generator, shape))[()]
+
+    @abstractmethod
+    def _points(self, x: Values) -> Array: ...
+
+    @abstractmethod
+    def _logpdf(self, x: Array) -> Array: ...
+
+    @abstractmethod
+    def _cdf(self, x: Array) -> Array: ...
+
+    @abstractmethod
+    def _mean(self) -> Array: ...
+
+    @abstractmethod
+    def _draw(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array: ...
+
+    def _anchor(self) -> tuple[Values, Values]:
+        """A point in the body of the law and a rough width, from which searches set out."""
+        return 0.0, 1.0
+
+
+def shown(value: Any) -> str:
+    """A parameter on one line, to six digits, with the middle of a long array left out."""
+    if not isinstance(value, float | np.ndarray):
+        return repr(value)
+    text = np.array2string(
+        np.asarray(value), separator=", ", threshold=50, formatter={"all": "{:.6g}".format}
+    )
+    return " ".join(text.split())

@@ -1,0 +1,166 @@
+"""The methods of a law of one column."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.core.errors import DataError, require_integer
+from skewkit.distributions.base.distribution import Distribution, quietly
+from skewkit.distributions.parameters import Values, as_numbers, common_shape
+from skewkit.numerics.modes import find_modes
+from skewkit.numerics.quantiles import invert_tail
+
+
+class Univariate(Distribution):
+    """A law of one column. Parameters broadcast against each other and against arguments."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        shapes = {k: v.shape for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        vars(self)["_batch_shape"] = common_shape(shapes) if shapes else ()
+
+    @property
+    def dim(self) -> int:
+        return 1
+
+    @property
+    def batch_shape(self) -> tuple[int, ...]:
+        return vars(self)["_batch_shape"]
+
+    @quietly
+    def logcdf(self, x: Values) -> Values:
+        """log P(X <= x)."""
+        return self._log_tail(self._points(x), upper=False)[()]
+
+    @quietly
+    def logsf(self, x: Values) -> Values:
+        """log P(X > x)."""
+        return self._log_tail(self._points(x), upper=True)[()]
+
+    @quietly
+    def sf(self, x: Values) -> Values:
+        """P(X > x), accurate however small it is."""
+        return np.exp(self._log_tail(self._points(x), upper=True))
+
+    @quietly
+    def hazard(self, x: Values) -> Values:
+        """The density divided by P(X > x)."""
+        x = self._points(x)
+        return np.exp(self._logpdf(x) - self._log_tail(x, upper=True))
+
+    @quietly
+    def ppf(self, q: Values) -> Values:
+        """The value with probability `q` below it; NaN if `q` is outside [0, 1]."""
+        return self._quantile(self._points(q, "q"), upper=False)[()]
+
+    @quietly
+    def isf(self, q: Values) -> Values:
+        """The value with probability `q` above it; NaN if `q` is outside [0, 1]."""
+        return self._quantile(self._points(q, "q"), upper=True)[()]
+
+    def median(self) -> Values:
+        return self.ppf(0.5)
+
+    def interval(self, confidence: Values) -> tuple[Values, Values]:
+        """The ends of the interval that holds `confidence` and leaves equal tails."""
+        confidence = self._points(confidence, "confidence")
+        if (outside := (confidence < 0) | (confidence > 1)).any():
+            raise DataError(f"confidence must be from 0 to 1, not {confidence[outside][0]:g}.")
+        tail = (1 - confidence) / 2
+        return self.ppf(tail), self.isf(tail)
+
+    def support(self) -> tuple[Values, Values]:
+        """The lowest and highest possible values."""
+        low, high = self._support()
+        return self._each(low)[()], self._each(high)[()]
+
+    @quietly
+    def moment(self, order: int) -> Values:
+        """E[X ** order]. One that diverges is inf if `order` is even, and NaN if it is odd."""
+        return self._each(self._moment(require_integer("order", order, 0, 100), 0.0))[()]
+
+    @quietly
+    def var(self) -> Values:
+        """The variance: inf if it diverges, and NaN if there is no mean."""
+        return self._each(self._central_moment(2))[()]
+
+    def std(self) -> Values:
+        return np.sqrt(self.var())
+
+    @quietly
+    def skewness(self) -> Values:
+        """The third central moment over the cube of the standard deviation."""
+        return self._each(self._central_moment(3) / self._central_moment(2) ** 1.5)[()]
+
+    @quietly
+    def kurtosis(self) -> Values:
+        """The excess kurtosis, which is 0 for a normal law."""
+        return self._each(self._central_moment(4) / self._central_moment(2) ** 2 - 3)[()]
+
+    @quietly
+    def modes(self) -> Array:
+        """Every local maximum of the density, in rising order along a new first axis.
+
+        Where the laws of a batch differ in their number of modes, NaN fills the rest.
+        """
+        return self._modes()
+
+    @abstractmethod
+    def _log_tail(self, x: Array, upper: bool) -> Array:
+        """log P(X > x) if `upper`, else log P(X <= x)."""
+
+    @abstractmethod
+    def _moment(self, order: int, about: Values) -> Values:
+        """E[(X - about) ** order]."""
+
+    def _support(self) -> tuple[Values, Values]:
+        return -np.inf, np.inf
+
+    def _cdf(self, x: Array) -> Array:
+        return np.exp(self._log_tail(x, upper=False))
+
+    def _mean(self) -> Array:
+        return self._each(self._moment(1, 0.0))
+
+    def _central_moment(self, order: int) -> Values:
+        return self._moment(order, self._mean())
+
+    def _quantile(self, q: Array, upper: bool) -> Array:
+        q = np.broadcast_to(q, np.broadcast_shapes(q.shape, self.batch_shape))
+
+        def evaluate(x: Array, chosen: Array, side: bool) -> tuple[Array, Array]:
+            law = self._select(q.shape, chosen)
+            return law._log_tail(x, side), law._logpdf(x)
+
+        return invert_tail(evaluate, q, upper, self._support(), self._anchor())
+
+    def _select(self, shape: tuple[int, ...], chosen: Array) -> "Univariate":
+        """The laws at the flat positions `chosen`, once the batch is broadcast to `shape`."""
+        if not self.batch_shape:
+            return self
+        state = self.state()
+        for name, value in state.items():
+            if isinstance(value, np.ndarray):
+                state[name] = np.broadcast_to(value, shape).flat[chosen]
+        return type(self)(**state)
+
+    def _draw(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
+        return self._quantile(np.asarray(generator.random(size)), upper=False)
+
+    def _modes(self) -> Array:
+        return find_modes(self._logpdf, self._mode_grid(len(self.batch_shape)))
+
+    def _mode_grid(self, axes: int) -> Array:
+        """Points along a first axis, ahead of `axes` others, close enough to part the modes."""
+        odds = np.sinh(np.linspace(-4, 4, 401)).reshape(-1, *[1] * axes)
+        return self._quantile(1 / (1 + np.exp(-odds)), upper=False)
+
+    def _points(self, x: Values, label: str = "x") -> Array:
+        points = as_numbers(x, label)
+        if self.batch_shape:
+            common_shape({label: points.shape, "parameters": self.batch_shape})
+        return points
+
+    def _each(self, value: Values) -> Array:
+        return np.full(self.batch_shape, value, dtype=float)

@@ -1,0 +1,74 @@
+"""The contaminated normal laws: U is `precision_ratio` with probability `contamination`, else 1."""
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.distributions.multivariate_scale_mixture import MultivariateScaleMixture
+from skewkit.distributions.parameters import LOC, SCALE, SCATTER, SHAPE, Parameter, Values
+from skewkit.distributions.scale_mixture import ScaleMixture, UnivariateScaleMixture
+from skewkit.numerics import skew_normal
+from skewkit.numerics.elementwise import elementwise
+from skewkit.numerics.generators import CONTAMINATED
+from skewkit.numerics.logs import log_mean_probability
+
+__all__ = [
+    "ContaminatedNormal",
+    "MultivariateContaminatedNormal",
+    "MultivariateSkewContaminatedNormal",
+    "SkewContaminatedNormal",
+]
+
+TAILS = (
+    Parameter("contamination", 0.0, 1.0, low_allowed=True, high_allowed=True, typical=(0.05, 0.4)),
+    Parameter("precision_ratio", 0.0, 1.0, high_allowed=True, typical=(0.05, 0.5)),
+)
+
+
+class ContaminatedTails(ScaleMixture):
+    _kind = CONTAMINATED
+    contamination: Values
+    precision_ratio: Values
+
+    def _stretch_moment(self, order: int) -> Values:
+        ratio = np.where(self.contamination > 0, self.precision_ratio, 1.0)
+        return 1 - self.contamination + self.contamination * ratio ** (-order / 2)
+
+    def _stretch_quantile(self, q: Array) -> Array:
+        return np.where(1 - q <= self.contamination, self.precision_ratio**-0.5, 1.0)
+
+
+class UnivariateContaminatedTails(ContaminatedTails, UnivariateScaleMixture):
+    def _standard_logcdf(self, z: Array, shape: Values) -> Array:
+        narrow = elementwise(skew_normal.logcdf, z, shape)
+        wide = elementwise(skew_normal.logcdf, z * np.sqrt(self.precision_ratio), shape)
+        return log_mean_probability([narrow, wide], [1 - self.contamination, self.contamination])
+
+
+class ContaminatedNormal(UnivariateContaminatedTails):
+    """A normal in which a share `contamination` has its variance divided by `precision_ratio`."""
+
+    family = "contaminated-normal"
+    parameters = (LOC, SCALE, *TAILS)
+
+
+class SkewContaminatedNormal(UnivariateContaminatedTails):
+    """A skew-normal in which a share `contamination` is `precision_ratio ** -0.5` times as wide."""
+
+    family = "skew-contaminated-normal"
+    parameters = (LOC, SCALE, SHAPE, *TAILS)
+    shape: Values = 0.0
+
+
+class MultivariateContaminatedNormal(ContaminatedTails, MultivariateScaleMixture):
+    """A normal in which a share `contamination` has covariance `scatter / precision_ratio`."""
+
+    family = "contaminated-normal"
+    parameters = (LOC, SCATTER, *TAILS)
+
+
+class MultivariateSkewContaminatedNormal(ContaminatedTails, MultivariateScaleMixture):
+    """A skew-normal in which a share `contamination` has scatter `scatter / precision_ratio`."""
+
+    family = "skew-contaminated-normal"
+    parameters = (LOC, SCATTER, SHAPE, *TAILS)
+    shape: Values = 0.0

@@ -1,0 +1,72 @@
+"""The normal and skew-normal laws, in which U is always 1."""
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.distributions.centred import Centred
+from skewkit.distributions.multivariate_scale_mixture import MultivariateScaleMixture
+from skewkit.distributions.parameters import LOC, SCALE, SCATTER, SHAPE, Values
+from skewkit.distributions.scale_mixture import ScaleMixture, UnivariateScaleMixture
+from skewkit.numerics import skew_normal
+from skewkit.numerics.elementwise import elementwise
+from skewkit.numerics.generators import NORMAL
+
+__all__ = ["MultivariateNormal", "MultivariateSkewNormal", "Normal", "SkewNormal"]
+
+
+class NormalTails(ScaleMixture):
+    _kind = NORMAL
+
+    def _stretch_moment(self, order: int) -> Values:
+        return 1.0
+
+    def _stretch_quantile(self, q: Array) -> Array:
+        return np.ones_like(q)
+
+    def _draw_stretch(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
+        return np.ones(())
+
+
+class UnivariateNormalTails(NormalTails, UnivariateScaleMixture):
+    def _standard_logpdf(self, z: Array, shape: Values) -> Array:
+        return elementwise(skew_normal.logpdf, z, shape)
+
+    def _standard_logcdf(self, z: Array, shape: Values) -> Array:
+        return elementwise(skew_normal.logcdf, z, shape)
+
+    def _quantile(self, q: Array, upper: bool) -> Array:
+        sign = -1 if upper else 1
+        return self.loc + sign * self.scale * elementwise(skew_normal.ppf, q, sign * self._shape)
+
+
+class Normal(UnivariateNormalTails):
+    """The normal law with mean `loc` and standard deviation `scale`."""
+
+    family = "normal"
+    parameters = (LOC, SCALE)
+
+
+class SkewNormal(UnivariateNormalTails, Centred):
+    """Azzalini's skew-normal: density 2 phi(z) Phi(shape z) / scale at z = (x - loc) / scale.
+
+    `loc` and `scale` are not the mean and standard deviation; `from_centred` takes those.
+    """
+
+    family = "skew-normal"
+    parameters = (LOC, SCALE, SHAPE)
+    shape: Values = 0.0
+
+
+class MultivariateNormal(NormalTails, MultivariateScaleMixture):
+    """The normal law with mean `loc` and covariance `scatter`."""
+
+    family = "normal"
+    parameters = (LOC, SCATTER)
+
+
+class MultivariateSkewNormal(NormalTails, MultivariateScaleMixture):
+    """The normal density times 2 Phi(shape . z), where z = (x - loc) / sqrt(diag(scatter))."""
+
+    family = "skew-normal"
+    parameters = (LOC, SCATTER, SHAPE)
+    shape: Values = 0.0

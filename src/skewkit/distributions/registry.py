@@ -1,0 +1,45 @@
+"""Finds the laws in this package's modules, so that a new family is one new file."""
+
+import inspect
+import pkgutil
+from functools import cache
+from importlib import import_module
+
+from skewkit import distributions
+from skewkit.core.errors import require_choice
+from skewkit.distributions.base import Distribution, Multivariate, Univariate
+
+
+@cache
+def _classes() -> tuple[type[Distribution], ...]:
+    found = []
+    for info in pkgutil.iter_modules(distributions.__path__, f"{distributions.__name__}."):
+        module = import_module(info.name)
+        found += [getattr(module, name) for name in getattr(module, "__all__", ())]
+    return tuple(cls for cls in found if inspect.isclass(cls) and issubclass(cls, Distribution))
+
+
+@cache
+def _families() -> dict[str, list[type[Distribution]]]:
+    named = [cls for cls in _classes() if hasattr(cls, "family")]
+    families: dict[str, list[type[Distribution]]] = {}
+    for cls in sorted(named, key=lambda cls: (len(cls.parameters), cls.family)):
+        families.setdefault(cls.family, []).append(cls)
+    return families
+
+
+def public_classes() -> dict[str, type]:
+    """Every law that a module lists in its `__all__`, by class name."""
+    return {cls.__name__: cls for cls in _classes()}
+
+
+def family_names() -> tuple[str, ...]:
+    """The names of the families: fewest parameters first, then in alphabetical order."""
+    return tuple(_families())
+
+
+def law_for(family: str, dim: int) -> type | None:
+    """The class of `family` for `dim` columns, or None if it has no such form."""
+    form = Univariate if dim == 1 else Multivariate
+    classes = _families()[require_choice("family", family, _families())]
+    return next((cls for cls in classes if issubclass(cls, form)), None)

@@ -1,0 +1,134 @@
+"""The model behind the normal, t, slash and contaminated families and their skew forms.
+
+X = loc + stretch * Z, where Z is normal or skew-normal and stretch = U ** -0.5 is independent of
+it. A family is a law for U. This module holds what they share, and their form in one dimension.
+"""
+
+import math
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.distributions.base import Distribution, Univariate
+from skewkit.distributions.parameters import Values
+from skewkit.numerics.generators import log_generator
+
+HALF_NORMAL_MEAN = math.sqrt(2 / math.pi)
+
+# Beyond this many scales a power tail is an exact power, and a square could overflow.
+FAR = 1e100
+
+
+class ScaleMixture(Distribution):
+    """What the law of U must supply."""
+
+    _kind: ClassVar[int]
+
+    @property
+    def _skewed(self) -> bool:
+        return "shape" in vars(self)
+
+    @property
+    def _shape(self) -> Values:
+        return vars(self).get("shape", 0.0)
+
+    def _tails(self) -> dict[str, Values]:
+        """The parameters of U, by name."""
+        return {each.name: getattr(self, each.name) for each in self.parameters if not each.axes}
+
+    def _tail_index(self) -> Values:
+        """The order from which moments diverge."""
+        return math.inf
+
+    @abstractmethod
+    def _stretch_moment(self, order: int) -> Values:
+        """E[stretch ** order], for an order below the tail index."""
+
+    @abstractmethod
+    def _stretch_quantile(self, q: Array) -> Array: ...
+
+    def _draw_stretch(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
+        return self._stretch_quantile(np.asarray(generator.random(size)))
+
+    def _log_generator(self, distance: Array, projection: Array | None, reach: Values) -> Array:
+        """The log density, less its determinant, at a point that was pulled in from `reach`.
+
+        `reach` is the point's largest standardised coordinate. Where that exceeds `FAR`, the
+        distance and projection are those of the point times FAR / reach.
+        """
+        first, second, *_ = *self._tails().values(), 0.0, 0.0
+        value = log_generator(self._kind, self.dim, distance, projection, first, second)
+        if (far := reach > FAR).any():
+            index, excess = self._tail_index(), reach / FAR
+            power = value - (index + self.dim) * np.log(excess)
+            value = np.where(far, np.where(index < np.inf, power, value * excess * excess), value)
+        return value
+
+
+class UnivariateScaleMixture(ScaleMixture, Univariate):
+    loc: Values = 0.0
+    scale: Values = 1.0
+
+    @abstractmethod
+    def _standard_logcdf(self, z: Array, shape: Values) -> Array:
+        """log P(X <= z) at loc 0, scale 1 and the given shape."""
+
+    def _standard_logpdf(self, z: Array, shape: Values) -> Array:
+        near = np.clip(z, -FAR, FAR)
+        return self._log_generator(near * near, shape * near if self._skewed else None, abs(z))
+
+    def _logpdf(self, x: Array) -> Array:
+        return self._standard_logpdf((x - self.loc) / self.scale, self._shape) - np.log(self.scale)
+
+    def _log_tail(self, x: Array, upper: bool) -> Array:
+        if upper:
+            return self._standard_logcdf((self.loc - x) / self.scale, -self._shape)
+        return self._standard_logcdf((x - self.loc) / self.scale, self._shape)
+
+    def _anchor(self) -> tuple[Values, Values]:
+        return self.loc, self.scale
+
+    def _modes(self) -> Array:
+        return super()._modes() if np.any(self._shape) else self._each(self.loc)[None]
+
+    def _normal_shares(self) -> tuple[Values, Values]:
+        """The weights of |N| and of an independent N in the skew-normal Z."""
+        length = np.hypot(1, self._shape)
+        return self._shape / length, 1 / length
+
+    def _draw(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
+        z = generator.standard_normal(size)
+        if self._skewed:
+            folded, plain = self._normal_shares()
+            z = folded * abs(generator.standard_normal(size)) + plain * z
+        return self.loc + self.scale * z * self._draw_stretch(generator, size)
+
+    def _moment(self, order: int, about: Values) -> Values:
+        return self._shifted_moment(order, self.loc - about, self.scale)
+
+    def _central_moment(self, order: int) -> Values:
+        return np.power(self.scale, order) * self._standard_central_moment(order)
+
+    def _standard_central_moment(self, order: int) -> Values:
+        return self._shifted_moment(order, -self._shifted_moment(1, 0.0, 1.0), 1.0)
+
+    def _shifted_moment(self, order: int, shift: Values, scale: Values) -> Values:
+        """E[(shift + scale * stretch * Z) ** order]."""
+        folded, plain = self._normal_shares()
+        moments = [1.0, HALF_NORMAL_MEAN * folded]  # of Z, by parts
+        boundary = moments[1]
+        for power in range(2, order + 1):
+            boundary = boundary * (power - 2) * plain**2 if power % 2 else boundary
+            moments.append((power - 1) * moments[power - 2] + (boundary if power % 2 else 0))
+        total = sum(
+            float(math.comb(order, power))
+            * np.power(shift, order - power)
+            * np.power(scale, power)
+            * moments[power]
+            * self._stretch_moment(power)
+            for power in range(order + 1)
+        )
+        divergent = np.nan if order % 2 else np.inf + 0 * shift
+        return np.where(order < self._tail_index(), total, divergent)

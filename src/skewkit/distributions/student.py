@@ -1,0 +1,85 @@
+"""Student's t and the skew-t, in which U is a chi-square variable over its degrees of freedom."""
+
+import math
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.distributions.centred import Centred
+from skewkit.distributions.multivariate_scale_mixture import MultivariateScaleMixture
+from skewkit.distributions.parameters import LOC, SCALE, SCATTER, SHAPE, Parameter, Values
+from skewkit.distributions.scale_mixture import ScaleMixture, UnivariateScaleMixture
+from skewkit.numerics import skew_t
+from skewkit.numerics.elementwise import elementwise
+from skewkit.numerics.generators import STUDENT
+from skewkit.numerics.student import log_gamma_ratio
+
+__all__ = ["MultivariateSkewT", "MultivariateT", "SkewT", "StudentT"]
+
+DF = Parameter("df", low=0.0, high_allowed=True, typical=(2.5, 30.0))
+
+
+class StudentTails(ScaleMixture):
+    _kind = STUDENT
+    df: Values
+
+    def _tail_index(self) -> Values:
+        return self.df
+
+    def _finite_df(self) -> Values:
+        """df, or where it is infinite, a value too large to tell from that."""
+        return np.minimum(self.df, 1e200)
+
+    def _stretch_moment(self, order: int) -> Values:
+        df = self._finite_df()
+        moment = math.prod(df / (df - power) for power in range(order, 0, -2))
+        if order % 2:
+            moment = moment * np.exp(np.vectorize(log_gamma_ratio, "dd")(df / 2, 0.5)[0])
+        return moment
+
+    def _stretch_quantile(self, q: Array) -> Array:
+        from scipy.special import gammainccinv
+
+        half = self._finite_df() / 2
+        return np.sqrt(half / gammainccinv(half, q))
+
+    def _draw_stretch(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
+        # Gamma(k) = Gamma(k + 1) exp(-Exponential / k), whose root survives a tiny k.
+        half = self._finite_df() / 2
+        boost = np.exp(generator.standard_exponential(size) / (2 * half))
+        return np.sqrt(half / generator.standard_gamma(half + 1, size)) * boost
+
+
+class UnivariateStudentTails(StudentTails, UnivariateScaleMixture):
+    def _standard_logcdf(self, z: Array, shape: Values) -> Array:
+        return elementwise(skew_t.logcdf, z, shape, self._finite_df())
+
+
+class StudentT(UnivariateStudentTails):
+    """Student's t with `df` degrees of freedom. `df=inf` is the normal."""
+
+    family = "t"
+    parameters = (LOC, SCALE, DF)
+
+
+class SkewT(UnivariateStudentTails, Centred):
+    """Azzalini and Capitanio's skew-t. `df=inf` is the skew-normal."""
+
+    family = "skew-t"
+    parameters = (LOC, SCALE, SHAPE, DF)
+    shape: Values = 0.0
+
+
+class MultivariateT(StudentTails, MultivariateScaleMixture):
+    """The multivariate t. Its covariance is `scatter * df / (df - 2)`."""
+
+    family = "t"
+    parameters = (LOC, SCATTER, DF)
+
+
+class MultivariateSkewT(StudentTails, MultivariateScaleMixture):
+    """A multivariate skew-normal, stretched about `loc` as the t is."""
+
+    family = "skew-t"
+    parameters = (LOC, SCATTER, SHAPE, DF)
+    shape: Values = 0.0
