@@ -1,0 +1,127 @@
+"""Sixteen single-precision numbers that compiled code treats as one.
+
+Loops this short are ones that LLVM unrolls instead of vectorising, so the neighbour search and the
+pair sums name their vectors outright. Lanes add, subtract and multiply with each other and with
+plain numbers. Nothing here checks bounds.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+WIDTH = 16
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+
+
+class _Lanes(types.Type):
+    pass
+
+
+_LANES = _Lanes("lanes")
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _vectors(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
+    """The arguments as vectors, with a plain number copied into every lane."""
+    vectors = []
+    for kind, value in zip(signature.args, values, strict=True):
+        if kind != _LANES:
+            single = context.cast(builder, value, kind, types.float32)
+            first = builder.insert_element(_VECTOR(None), single, ir.IntType(32)(0))
+            value = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+        vectors.append(value)
+    return vectors
+
+
+def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda context, builder, *call: emit(builder, *_vectors(context, builder, *call))
+
+
+def _define_operator(symbol: Any, instruction: str) -> None:
+    def typer(left: Any, right: Any) -> Any:
+        return _LANES if left == _LANES and isinstance(right, _Lanes | types.Number) else None
+
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        return getattr(builder, instruction)(left, right, flags=["contract"])
+
+    type_callable(symbol)(lambda context: typer)
+    lower_builtin(symbol, _Lanes, types.Any)(_lanewise(emit))
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    return builder.bitcast(builder.gep(array.data, [values[1]]), _VECTOR.as_pointer())
+
+
+def _call(builder: Any, name: str, returns: Any, *values: Any, **options: Any) -> Any:
+    kind = ir.FunctionType(returns, [value.type for value in values])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
+    return builder.call(function, values, **options)
+
+
+@intrinsic
+def load(_: Any, array: Any, start: Any) -> Any:
+    """The lanes at flat position `start` of a contiguous float32 array."""
+
+    def emit(context: Any, builder: Any, *call: Any) -> Any:
+        return builder.load(_address(context, builder, *call), align=4)
+
+    return _LANES(array, types.intp), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
+    """The inverse of `load`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values), align=4)
+
+    return types.none(array, types.intp, lanes), emit
+
+
+@intrinsic
+def filled(_: Any, value: Any) -> Any:
+    return _LANES(value), _lanewise(lambda builder, lanes: lanes)
+
+
+@intrinsic
+def lesser(_: Any, left: Any, right: Any) -> Any:
+    return _LANES(left, right), _lanewise(lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
+
+
+@intrinsic
+def greater(_: Any, left: Any, right: Any) -> Any:
+    return _LANES(left, right), _lanewise(lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
+
+
+@intrinsic
+def any_below(_: Any, left: Any, right: Any) -> Any:
+    def emit(builder: Any, x: Any, y: Any) -> Any:
+        mask = builder.bitcast(builder.fcmp_ordered("<", x, y), ir.IntType(WIDTH))
+        return builder.icmp_unsigned("!=", mask, mask.type(0))
+
+    return types.boolean(left, right), _lanewise(emit)
+
+
+@intrinsic
+def root(_: Any, lanes: Any) -> Any:
+    return _LANES(lanes), _lanewise(lambda builder, x: _call(builder, "sqrt", _VECTOR, x))
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    def emit(builder: Any, x: Any) -> Any:
+        zero = ir.FloatType()(0)
+        return _call(builder, "vector.reduce.fadd", zero.type, zero, x, fastmath=["reassoc"])
+
+    return types.float32(lanes), _lanewise(emit)
