@@ -14,7 +14,7 @@ CASES += [(75.0, -3.0), (60.0, 5.0), (400.0, -0.1), (1e8, 3e3), (1e8, -1e6), (0.
 
 
 def lanes(kind, dim, first, second, distance, projection, skewed=True):
-    work = np.zeros(gen.WORK_SIZE + 2 * gen.TERMS)
+    work = np.zeros(gen.WORK_SIZE)
     work[gen.DISTANCE], work[gen.PROJECTION] = distance, projection
     gen.generate(kind, dim, skewed, first, second, student_table(), work, 1)
     return work[[gen.LOG_DENSITY, gen.PRECISION, gen.PULL, gen.FIRST_SLOPE, gen.SECOND_SLOPE]]

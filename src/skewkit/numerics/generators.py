@@ -36,7 +36,8 @@ PULL = 4 * _LANE  # out: the slope in A
 FIRST_SLOPE = 5 * _LANE  # out: the slope in 1 / df, or in logit(contamination)
 SECOND_SLOPE = 6 * _LANE  # out: the slope in log(precision_ratio)
 _A, _B, _C, _D, _E, _F, _G, _H = range(7 * _LANE, 15 * _LANE, _LANE)  # scratch
-WORK_SIZE = 15 * _LANE
+_SERIES = 15 * _LANE  # the Student polynomials
+WORK_SIZE = _SERIES + 2 * TERMS
 
 # Below this 1 / df, slopes in it drown in rounding, and log h is as good as linear in it.
 _LINEAR_BELOW = 1e-7
@@ -248,7 +249,7 @@ def generate(
     work: Array,
     rows: int,
 ) -> None:
-    """Fill the output lanes of `work`, which holds WORK_SIZE + 2 * TERMS values.
+    """Fill the output lanes of `work`, which holds WORK_SIZE values.
 
     `first` is 1 / df or the contamination, and `second` the precision ratio.
     """
@@ -259,9 +260,9 @@ def generate(
     else:
         df = 1.0 / max(first, _LINEAR_BELOW)
         if kind == STUDENT:
-            _student(dim, skewed, df, table, work[WORK_SIZE:], work, rows)
+            _student(dim, skewed, df, table, work[_SERIES:], work, rows)
         else:
-            _slash(dim, df, table, work[WORK_SIZE:], work, rows)
+            _slash(dim, df, table, work[_SERIES:], work, rows)
         if first < _LINEAR_BELOW:
             # At the limit the values are the normal's own; only the slope in 1 / df is kept.
             _normal(dim, skewed, work, rows)
@@ -272,7 +273,7 @@ def generate(
 @kernel
 def _log_generator(kind: int, dim: int, skewed: bool, table: Array, cases: Array) -> None:
     """Overwrite the first of the four rows of `cases`, in runs that share their tail."""
-    work = np.zeros(WORK_SIZE + 2 * TERMS)
+    work = np.zeros(WORK_SIZE)
     start, count = 0, cases.shape[1]
     while start < count:
         first, second, rows = cases[2, start], cases[3, start], 0

@@ -1,0 +1,218 @@
+"""Taking starts to proven maxima: through ever finer summaries, past runaways and saddles."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.fitting.information import (
+    FLAT,
+    Curvature,
+    damped_inverse,
+    observed_information,
+    principal_axes,
+)
+from skewkit.fitting.likelihood import PENALIZED, PLAIN, Likelihood, Penalty
+from skewkit.fitting.optimiser import Box, Objective, climb
+from skewkit.fitting.sample import Sample
+
+#: Log-likelihoods closer than this are equally good.
+NEGLIGIBLE = 1e-7
+
+
+@dataclass
+class Peak:
+    """Where a climb ended. `value` is what it maximised, and `loglik` leaves out the penalty."""
+
+    point: Array
+    metric: Array
+    value: float
+    loglik: float
+    penalty: Penalty
+    #: The limits that it climbed within.
+    box: Box
+    curvature: Curvature | None = None
+    converged: bool = False
+
+
+def _with_newton_metric(peak: Peak, information: Array, free: Array) -> Peak:
+    curvatures, axes = principal_axes(information)
+    metric = np.diag(abs(peak.metric.diagonal()))
+    metric[np.ix_(free, free)] = (axes / np.maximum(abs(curvatures), 1e-6)) @ axes.T
+    return replace(peak, metric=metric)
+
+
+class Ascent:
+    """Climbs one likelihood. `penalty` is the user's choice: always, never, or None if needed."""
+
+    def __init__(self, likelihood: Likelihood, sample: Sample, penalty: bool | None) -> None:
+        self.likelihood, self.sample, self._choice = likelihood, sample, penalty
+        self._goal = PENALIZED if penalty and likelihood.skewed else PLAIN
+        self.always_penalized = bool(penalty)
+        self._steps = 150 + 5 * likelihood.size
+
+    def merit(self, peak: Peak) -> float:
+        """What peaks are ranked by: the log-likelihood, less a penalty only if all must pay it."""
+        return peak.value if self._choice else peak.loglik
+
+    def objective(self, sample: Sample, penalty: Penalty) -> Objective:
+        return lambda points: self.likelihood.evaluate(points, sample, penalty)
+
+    def peaks_at(self, points: Array, sample: Sample) -> list[Peak]:
+        """Starts, ready to climb on `sample`."""
+        information = self.likelihood.empirical_information(points, sample)
+        return [
+            Peak(point, metric, -np.inf, -np.inf, PLAIN, self.likelihood.box)
+            for point, metric in zip(points, damped_inverse(information), strict=True)
+        ]
+
+    def _climb(
+        self, peaks: list[Peak], sample: Sample, penalty: Penalty, tolerance: float, steps: int
+    ) -> list[Peak]:
+        """Climb from peaks that share their limits."""
+        if not peaks:
+            return []
+        likelihood, box = self.likelihood, peaks[0].box
+        watch_shapes = penalty == PLAIN and self._choice is None
+
+        def hopeless(points: Array) -> Array:
+            stop = likelihood.collapsed(points, sample, finished=False)
+            if watch_shapes:
+                stop |= likelihood.runaways(points, sample, finished=False).any(axis=1)
+            return stop
+
+        points, values, metrics = climb(
+            self.objective(sample, penalty),
+            np.array([peak.point for peak in peaks]),
+            np.array([peak.metric for peak in peaks]),
+            box,
+            tolerance=tolerance,
+            steps=steps,
+            abandon=hopeless,
+        )
+        logliks = values + likelihood.penalties(points, penalty)
+        ends = zip(points, metrics, values.tolist(), logliks.tolist(), strict=True)
+        return [Peak(*end, penalty, box) for end in ends]
+
+    def _sound(self, peaks: list[Peak], sample: Sample, *, finished: bool) -> list[Peak | None]:
+        """The peaks, with None in place of each that collapsed."""
+        points = np.array([peak.point for peak in peaks])
+        spikes = self.likelihood.collapsed(points, sample, finished=finished)
+        return [
+            peak if np.isfinite(peak.loglik) and not spike else None
+            for peak, spike in zip(peaks, spikes, strict=True)
+        ]
+
+    def screen(self, peaks: list[Peak], sample: Sample) -> list[Peak | None]:
+        """Climb roughly, under a penalty that spares moderate skewness but keeps it finite."""
+        penalty = self._goal
+        if self.likelihood.skewed and (penalty == PLAIN or sample.coarseness > 1):
+            penalty = Penalty(sample.coarseness, 1 / 400)
+        climbed = self._climb(peaks, sample, penalty, 1e-5 * sample.coarseness, self._steps)
+        return self._sound(climbed, sample, finished=False)
+
+    def _ran_away(self, peaks: list[Peak]) -> Array:
+        points = np.array([peak.point for peak in peaks])
+        return self.likelihood.runaways(points, self.sample, finished=True).any(axis=1)
+
+    def finish(self, peaks: list[Peak]) -> list[Peak | None]:
+        """Climb on the whole sample. Where skewness runs away, climb again under the penalty."""
+        tolerance, steps = NEGLIGIBLE / 100, 3 * self._steps
+        climbed = self._climb(peaks, self.sample, self._goal, tolerance, steps)
+        if self._choice is None:
+            again = np.flatnonzero(self._ran_away(climbed))
+            refits = self._climb(
+                [peaks[k] for k in again], self.sample, PENALIZED, tolerance, steps
+            )
+            for index, refit in zip(again, refits, strict=True):
+                climbed[index] = refit
+        return self._sound(climbed, self.sample, finished=True)
+
+    def _resume(self, peak: Peak, starts: list[Peak]) -> Peak | None:
+        """The best that climbs from `starts`, all near `peak`, come to under the same penalty."""
+        if peak.penalty == self._goal:
+            found = self.finish(starts)
+        else:
+            climbed = self._climb(starts, self.sample, peak.penalty, NEGLIGIBLE / 100, self._steps)
+            found = self._sound(climbed, self.sample, finished=True)
+        return max(filter(None, found), key=lambda end: end.value, default=None)
+
+    def _differences(self, peak: Peak) -> Array:
+        """A step in each coordinate that is small beside what one observation can resolve."""
+        information = self.likelihood.empirical_information(
+            peak.point[None], self.sample.summary(1024)
+        )
+        resolution = np.sqrt(self.sample.count / np.nan_to_num(information[0].diagonal()))
+        # A summary can miss a sharp edge; the climb's own metric has seen it.
+        seen = np.sqrt(self.sample.count * abs(peak.metric.diagonal()))
+        return 1e-6 * np.fmin(np.fmin(resolution, seen), 10 * (1 + abs(peak.point))) + 1e-14 * abs(
+            peak.point
+        )
+
+    def aim(self, peak: Peak, summary: Sample) -> Peak:
+        """The peak with a summary's Hessian as its metric, so that few dearer steps remain."""
+        objective, free = self.objective(summary, peak.penalty), np.ones(len(peak.point), bool)
+        steps = self._differences(peak)
+        information = observed_information(objective, peak.point, steps, free, central=False)[0]
+        return _with_newton_metric(peak, information, free)
+
+    def held_at(self, point: Array, penalty: Penalty) -> Peak:
+        """A point taken as it is, without a climb."""
+        values = self.likelihood.evaluate(point[None], self.sample, penalty)[0]
+        loglik = float((values + self.likelihood.penalties(point[None], penalty))[0])
+        peak = self.peaks_at(point[None], self.sample.summary(1024))[0]
+        return replace(peak, value=float(values[0]), loglik=loglik, penalty=penalty)
+
+    def _at_limit(self, peak: Peak) -> Peak:
+        """The peak held on a limit that it was approaching, if that is as good."""
+        limit = self.likelihood.limit_near(peak.point)
+        moved = (limit != peak.point) & (peak.box.lower < peak.box.upper)
+        if not moved.any():
+            return peak
+        start = self.peaks_at(limit[None], self.sample.summary(1024))[0]
+        held = self._resume(peak, [replace(start, box=peak.box.pinned(limit, moved))])
+        return held if held and held.value > peak.value - 10 * NEGLIGIBLE else peak
+
+    def from_point(self, point: Array) -> Peak | None:
+        """The examined maximum above one point, or None if it collapses."""
+        peak = self.finish(self.peaks_at(point[None], self.sample))[0]
+        return peak and self.examine(peak)
+
+    def measure(self, peak: Peak) -> tuple[Peak, Array]:
+        """The peak with its information filled in, and its gradient."""
+        free = (peak.box.lower < peak.point) & (peak.point < peak.box.upper)
+        if self._choice is False:
+            free &= ~self.likelihood.runaways(peak.point[None], self.sample, finished=True)[0]
+        steps = self._differences(peak)
+        central = self.sample.rows * self.likelihood.size < 100_000
+        objective = self.objective(self.sample, peak.penalty)
+        information, gradient = observed_information(
+            objective, peak.point, steps, free, central=central
+        )
+        return replace(peak, curvature=Curvature(information, free, steps)), gradient
+
+    def examine(self, peak: Peak) -> Peak | None:
+        """Prove a peak to be a maximum by its Hessian, climbing on for as long as it is not."""
+        for _ in range(8):
+            peak, gradient = self.measure(self._at_limit(peak))
+            assert peak.curvature
+            information, free, _ = peak.curvature
+            curvatures, axes = principal_axes(information)
+            examined = replace(peak, converged=True)
+            to_gain = ((gradient @ axes) ** 2 / np.maximum(abs(curvatures), FLAT)).sum() / 2
+            if to_gain < NEGLIGIBLE and (curvatures > FLAT).all():
+                return examined
+
+            starts = [_with_newton_metric(peak, information, free)]
+            if curvatures[0] <= FLAT:  # A saddle or a ridge: try a little way along it.
+                along = np.zeros(len(free))
+                along[free] = axes[:, 0] / np.sqrt(max(abs(curvatures[0]), 0.01)) / 3
+                along /= max(1, (abs(along) / peak.box.stride).max())
+                starts += [replace(starts[0], point=peak.point + way) for way in (along, -along)]
+            further = self._resume(peak, starts)
+            if further is None:
+                return None
+            if further.penalty == peak.penalty and further.value < peak.value + NEGLIGIBLE:
+                return examined
+            peak, examined.converged = further, False
+        return examined

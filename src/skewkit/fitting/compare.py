@@ -1,0 +1,77 @@
+"""`compare`: many models of the same data, ranked."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from skewkit.core import progress
+from skewkit.core.errors import DataError, require_choice
+from skewkit.core.observations import observe
+from skewkit.distributions.registry import family_names, law_for
+from skewkit.fitting.comparison import Comparison, Failure
+from skewkit.fitting.families import forms_mixtures
+from skewkit.fitting.fit import Fitter, Options, checked
+from skewkit.fitting.likelihood import Model
+from skewkit.fitting.result import CRITERIA, RANKED, Fit, model_label
+
+
+def compare(
+    data: Any,
+    families: str | Iterable[str] | None = None,
+    components: int | Iterable[int] = (1, 2, 3),
+    criterion: str = "bic",
+    *,
+    weights: Any = None,
+    penalty: bool | None = None,
+    seed: int = 0,
+    shared_tails: bool = True,
+    common_scale: bool = False,
+) -> Comparison:
+    """Fit each family with each number of components, and rank them.
+
+    `families` defaults to all that suit the number of columns, and `criterion` is "aic", "bic",
+    "edc" or "icl". The other arguments are those of `fit`. A model never gets a lower
+    log-likelihood than one nested in it, unless it is penalised. A candidate that cannot be
+    fitted is a row with its reason.
+
+    Raises:
+        DataError: If the data or an argument cannot be used, or no candidate can be ranked.
+    """
+    criterion = require_choice("criterion", str(criterion).lower(), CRITERIA)
+    options, observations = Options(penalty, seed), observe(data, weights)
+    suited = [name for name in family_names() if law_for(name, observations.dim)]
+    counts = _several(components)
+    models = [
+        checked(Model(family, count, shared_tails, common_scale))
+        for family in (suited if families is None else _several(families))
+        for count in counts
+    ]
+    if not models:
+        raise DataError("There is nothing to compare: families or components is empty.")
+    if 1 in counts or families is None:
+        models = [m for m in models if m.components == 1 or forms_mixtures(m.family)]
+    # Smaller models go first, so that those which contain them can start from them.
+    models.sort(key=lambda model: (model.components, family_names().index(model.family)))
+
+    fitter = Fitter(observations, options)
+    fits: list[Fit] = []
+    failures = []
+    with progress.task("Fitting models", len(models)) as advance:
+        for model in models:
+            try:
+                fits.append(fitter.fit(model, others=[f for f in fits if f.status in RANKED]))
+            except (DataError, ArithmeticError, np.linalg.LinAlgError) as error:
+                failures.append(Failure(model.family, model.components, str(error)))
+            advance(1)
+    if not any(found.status in RANKED for found in fits):
+        reason = fits[0].notes[-1] if fits else failures[0].reason
+        first = (fits or failures)[0]
+        label = model_label(first.family, first.components)
+        raise DataError(f"No model could be ranked ({label}: {reason.rstrip('.')}).")
+    return Comparison(criterion, tuple(fits), tuple(failures), fitter.notes)
+
+
+def _several(value: Any) -> list[Any]:
+    many = isinstance(value, Iterable) and not isinstance(value, str)
+    return list(dict.fromkeys(value)) if many else [value]

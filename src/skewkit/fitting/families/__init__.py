@@ -1,0 +1,29 @@
+"""Each family's likelihood. A module here lists those that it serves in `LIKELIHOODS`.
+
+A family that none lists is fitted through its distribution's `logpdf`.
+"""
+
+import pkgutil
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+
+from skewkit.fitting.families.generic import GenericLikelihood
+from skewkit.fitting.likelihood import Likelihood, Model
+from skewkit.fitting.sample import Sample
+
+
+@cache
+def _likelihoods() -> dict[str, Callable[[Model, Sample], Likelihood]]:
+    found = {}
+    for info in pkgutil.iter_modules(__path__, f"{__name__}."):
+        found |= getattr(import_module(info.name), "LIKELIHOODS", {})
+    return found
+
+
+def likelihood_for(model: Model, sample: Sample) -> Likelihood:
+    return _likelihoods().get(model.family, GenericLikelihood)(model, sample)
+
+
+def forms_mixtures(family: str) -> bool:
+    return getattr(_likelihoods().get(family), "mixes", False)

@@ -1,0 +1,84 @@
+"""Fits any univariate family from its `logpdf` alone, with scores by central differences."""
+
+from typing import Any
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.core.errors import DataError, require_choice
+from skewkit.distributions.base import Distribution
+from skewkit.distributions.registry import law_for
+from skewkit.fitting.likelihood import Likelihood, Model, Penalty, Row
+from skewkit.fitting.optimiser import Box
+from skewkit.fitting.ranges import from_line, to_line
+from skewkit.fitting.sample import Sample
+
+_STEP = 1e-5
+_LIMIT = 30.0
+
+
+class GenericLikelihood(Likelihood):
+    """Each parameter is stretched over the whole line; `loc` and `scale` follow the data's units."""
+
+    def __init__(self, model: Model, sample: Sample) -> None:
+        law: Any = law_for(model.family, 1)
+        if sample.dim > 1 or law is None:
+            raise DataError(f"The {model.family} family can be fitted to one column only.")
+        self.model, self._law = model, law
+        self.rows = tuple(Row(each.name, each.low, each.high) for each in law.parameters)
+        names = [row.name for row in self.rows]
+        self._low, self._high = np.array([row[1:] for row in self.rows]).T
+        self._shift = np.where(np.isin(names, "loc"), sample.centre[0], 0.0)
+        self._unit = np.where(np.isin(names, ["loc", "scale"]), sample.spread[0], 1.0)
+        self._fixed = self._read(model.fixed)
+        self._free = np.isnan(self._fixed)
+        bounded = (np.isfinite(self._low) | np.isfinite(self._high))[self._free]
+        limit = np.where(bounded, _LIMIT, np.inf)
+        self.box = Box(-limit, limit, np.where(bounded, 1.5, np.inf))
+
+    def _read(self, given: Any) -> Array:
+        known = {each.name: each for each in self._law.parameters}
+        values = {require_choice("parameter", name, known): value for name, value in given.items()}
+        return np.array([known[k].checked(values[k]) if k in values else np.nan for k in known])
+
+    def estimates(self, points: Array) -> Array:
+        line = np.zeros((len(points), len(self.rows)))
+        line[:, self._free] = points
+        natural = self._shift + self._unit * from_line(line, self._low, self._high)
+        return np.where(self._free, natural, self._fixed)
+
+    def distribution(self, point: Array) -> Distribution:
+        values = self.estimates(point[None])[0]
+        return self._law(**{row.name: value for row, value in zip(self.rows, values, strict=True)})
+
+    def _scores(self, point: Array, sample: Sample) -> tuple[Array, Array]:
+        data = sample.centre[0] + sample.spread[0] * sample.values[0]
+        steps = _STEP * np.eye(self.size)
+        up, down = (
+            [self.distribution(point + s).logpdf(data) for s in by] for by in (steps, -steps)
+        )
+        scores = np.subtract(up, down).reshape(self.size, sample.rows) / (2 * _STEP)
+        return self.distribution(point).logpdf(data) + np.log(sample.spread[0]), scores
+
+    def evaluate(self, points: Array, sample: Sample, penalty: Penalty) -> tuple[Array, Array]:
+        weights = sample.row_weights()
+        values, gradients = np.empty(len(points)), np.empty(points.shape)
+        for index, point in enumerate(points):
+            by_row, scores = self._scores(point, sample)
+            values[index], gradients[index] = by_row @ weights, scores @ weights
+        return values, gradients
+
+    def empirical_information(self, points: Array, sample: Sample) -> Array:
+        every = (self._scores(point, sample)[1] for point in points)
+        return np.array([(scores * sample.row_weights()) @ scores.T for scores in every])
+
+    def starts(self, sample: Sample, rng: np.random.Generator, count: int) -> Array:
+        low, high = np.array([each.typical for each in self._law.parameters]).T
+        typical = rng.uniform(low, high, (count, len(low)))
+        typical[0] = (low + high) / 2
+        return to_line(typical, self._low, self._high)[:, self._free]
+
+    def start_at(self, start: Any, sample: Sample) -> Array:
+        given = self._read(start.state() if isinstance(start, Distribution) else start)
+        line = to_line((given - self._shift) / self._unit, self._low, self._high)[self._free]
+        return np.where(np.isnan(line), self.stand_in(sample), line)

@@ -1,0 +1,153 @@
+"""Between a point's coordinates (see `chain`) and the components' parameters, in either direction."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.fitting.families.scale_mixture.chain import unpack
+from skewkit.fitting.likelihood import Model
+from skewkit.fitting.optimiser import Box
+from skewkit.fitting.sample import Sample
+from skewkit.numerics import mixture_sums as sums
+from skewkit.numerics.generators import CONTAMINATED, NORMAL, SLASH, STUDENT
+
+KINDS = {"normal": NORMAL, "t": STUDENT, "slash": SLASH, "contaminated-normal": CONTAMINATED}
+FAMILIES = (*KINDS, *(f"skew-{name}" for name in KINDS))
+
+#: The search limits of the two tail coordinates: df of at least 0.1 for the t and 0.05 for the
+#: slash, contamination up to 0.99. At the first coordinate's lower limit the tail is normal.
+TAIL_LIMITS = {
+    NORMAL: np.zeros((2, 2)),
+    STUDENT: np.array([[0.0, 0.0], [np.log1p(1 / 0.1), 0.0]]),
+    SLASH: np.array([[0.0, 0.0], [np.log1p(1 / 0.05), 0.0]]),
+    CONTAMINATED: np.array([[-60.0, -60.0], [np.log(99.0), 0.0]]),
+}
+SHAPE_LIMIT = 20.0  # asinh(2.4e8)
+
+
+class Components(NamedTuple):
+    """Standardised parameters. Each array begins with the axes (points, components)."""
+
+    weights: Array
+    loc: Array
+    scatter: Array
+    shape: Array
+    tail: Array  # The two coordinates themselves.
+
+
+class Layout:
+    """Which coordinates are free, shared or held.
+
+    `fixed` holds parameters by keyword in the data's units, (components, ...), NaN where free.
+    """
+
+    def __init__(self, model: Model, sample: Sample, fixed: Mapping[str, Array]) -> None:
+        self.kind = KINDS[model.family.removeprefix("skew-")]
+        self.skewed = model.family.startswith("skew-")
+        self.components, self.dim = count, dim = model.components, sample.dim
+        self._centre, self._spread = sample.centre, sample.spread
+        self.triangle = np.nonzero(np.tri(dim, dtype=bool))
+        self.normal_tail = np.array([TAIL_LIMITS[self.kind][0, 0], 0.0])
+
+        width = 3 + 2 * dim + len(self.triangle[0])
+        self.loc, self.factor = slice(1, 1 + dim), slice(1 + dim, width - 2 - dim)
+        self.shape, self.tail = slice(width - 2 - dim, width - 2), slice(width - 2, width)
+        self._diagonal = 1 + dim + np.flatnonzero(np.equal(*self.triangle))
+
+        held = self.coordinates_of(fixed) if fixed else np.full((count, width), np.nan)
+        held[0, 0] = 0.0
+        if not self.skewed:
+            held[:, self.shape] = 0.0
+        held[:, width - 2 + (0, 1, 1, 2)[self.kind] :] = 0.0
+        names = np.arange(count * width).reshape(count, width)
+        if model.shared_tails:
+            names[:, self.tail] = names[0, self.tail]
+        if model.common_scale:
+            names[:, self.factor] = names[0, self.factor]
+        self._free = free = np.isnan(held)
+        kept, places = np.unique(names[free], return_inverse=True)
+        self.slots = np.full((count, width), -1)
+        self.slots[free] = places
+        self.held = np.where(free, 0.0, held)
+        self._pool = (places[:, None] == np.arange(len(kept))) / np.bincount(places)
+
+        limits = np.array([[-np.inf], [np.inf], [np.inf]]).repeat(width, axis=1)
+        limits[2, 0] = limits[2, self._diagonal] = limits[2, self.shape.start :] = 1.5
+        limits[:2, self.shape] = [[-SHAPE_LIMIT], [SHAPE_LIMIT]]
+        limits[:2, self.tail] = TAIL_LIMITS[self.kind]
+        self.box = Box(*np.ascontiguousarray(limits[:, kept % width]))
+
+    def expand(self, points: Array) -> Array:
+        """Every component's coordinates: (points, components, width)."""
+        full = self.held[None].repeat(len(points), axis=0)
+        full[:, self._free] = points[:, self.slots[self._free]]
+        return full
+
+    def contract(self, full: Array) -> Array:
+        """The nearest points that meet the constraints: shared coordinates are averaged."""
+        full = full.copy()
+        full[:, :, 0] -= full[:, :1, 0]
+        free = np.nan_to_num(full[:, self._free], posinf=1e150, neginf=-1e150)
+        return np.clip(free @ self._pool, self.box.lower, self.box.upper)
+
+    def terms(self, points: Array) -> Array:
+        terms = np.zeros((len(points), self.components, *sums.term_shape(self.dim)))
+        unpack(self.kind, np.ascontiguousarray(points), self.slots, self.held, terms)
+        return terms
+
+    def decode(self, points: Array) -> Components:
+        terms, dim, full = self.terms(points), self.dim, self.expand(points)
+        factor = terms[:, :, sums.FACTOR : sums.FACTOR + dim, :dim]
+        weights, shape = terms[:, :, 0, sums.WEIGHT], np.sinh(full[:, :, self.shape])
+        return Components(
+            weights, full[:, :, self.loc], factor @ factor.mT, shape, full[..., self.tail]
+        )
+
+    def encode(self, parts: Components) -> Array:
+        """Every component's coordinates. The scatters must be positive definite."""
+        factor = np.linalg.cholesky(parts.scatter)[(..., *self.triangle)]
+        columns = np.log(parts.weights)[..., None], parts.loc, factor, np.arcsinh(parts.shape)
+        full = np.concatenate([*columns, parts.tail], axis=-1)
+        full[..., self._diagonal] = np.log(full[..., self._diagonal])
+        return full
+
+    def coordinates_of(self, given: Mapping[str, Array]) -> Array:
+        """Every component's coordinates from keywords in the data's units; NaN stays NaN."""
+        count, dim = self.components, self.dim
+
+        def get(name: str, *shape: int) -> Array:
+            return np.reshape(given.get(name, np.full((count, *shape), np.nan)), (count, *shape))
+
+        if dim == 1:
+            scatter = (get("scale", 1, 1) / self._spread) ** 2
+        else:
+            scatter = get("scatter", dim, dim) / self._spread / self._spread[:, None]
+        absent = np.isnan(scatter).any(axis=(1, 2))
+        scatter[absent] = np.eye(dim)
+        if self.kind == CONTAMINATED:
+            share = get("contamination")
+            tail = [np.log(share) - np.log1p(-share), np.log(get("precision_ratio"))]
+        else:
+            tail = [np.log1p(1 / get("df")), np.zeros(count)]
+        weights, loc = get("weights"), (get("loc", dim) - self._centre) / self._spread
+        full = self.encode(Components(weights, loc, scatter, get("shape", dim), np.transpose(tail)))
+        full[absent, self.factor] = np.nan
+        full[:, 0] -= full[0, 0]
+        return full
+
+    def keywords(self, points: Array) -> dict[str, Any]:
+        """The laws' keywords in the data's units, each (points, components, ...)."""
+        parts = self.decode(points)
+        first, second = parts.tail[..., 0], parts.tail[..., 1]
+        return {
+            "weights": parts.weights,
+            "loc": self._centre + self._spread * parts.loc,
+            "scale": np.sqrt(parts.scatter[..., 0]) * self._spread,
+            "scatter": parts.scatter * (self._spread * self._spread[:, None]),
+            "shape": parts.shape,
+            "df": 1 / np.expm1(first),
+            "contamination": np.where(first > self.normal_tail[0], 1 / (1 + np.exp(-first)), 0.0),
+            "precision_ratio": np.exp(second),
+        }

@@ -1,0 +1,229 @@
+"""The likelihood of the eight families: one model, in any dimension, with any number of parts."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.core.errors import DataError
+from skewkit.core.text import counted
+from skewkit.distributions.base import Distribution
+from skewkit.fitting.families.scale_mixture import guard, starts
+from skewkit.fitting.families.scale_mixture.chain import pull_back
+from skewkit.fitting.families.scale_mixture.keywords import Keywords
+from skewkit.fitting.families.scale_mixture.layout import Components, Layout
+from skewkit.fitting.likelihood import PLAIN, Likelihood, Model, Penalty
+from skewkit.fitting.sample import Sample
+from skewkit.numerics import mixture_sums as sums
+from skewkit.numerics.blocks import sum_chunks
+from skewkit.numerics.generators import BLOCK, CONTAMINATED, NORMAL
+from skewkit.numerics.student import student_table
+
+MAX_PARAMETERS = 1500
+_EM_STEPS = 2
+_NO_ROWS = np.empty(0)
+_ROW_COST = (8, 20, 50, 20)  # Rough nanoseconds for each kind's generator.
+
+
+class ScaleMixtureLikelihood(Likelihood):
+    mixes = True
+
+    def __init__(self, model: Model, sample: Sample) -> None:
+        least = guard.least_count(sample.dim)
+        if model.components > 1 and sample.count < model.components * least:
+            raise DataError(
+                f"{counted(sample.count, 'observation')} cannot support {model.components} "
+                f"components, which need {least} each."
+            )
+        size = model.components * (sample.dim + 1) * (sample.dim + 4) // 2
+        if size > MAX_PARAMETERS:
+            raise DataError(
+                f"{counted(model.components, 'component')} in {sample.dim} columns pass the limit "
+                f"of {MAX_PARAMETERS:,} parameters; use fewer of either."
+            )
+        self.model = model
+        self._keywords = Keywords(model, sample.names)
+        self._layout = layout = Layout(model, sample, self._keywords.fixed)
+        self.box, self.rows = layout.box, self._keywords.rows
+        self.skewed = bool((layout.slots[:, layout.shape] >= 0).any())
+        self._sums = sums.sum_count(sample.dim)
+        self._cost = model.components * (_ROW_COST[layout.kind] + self._sums / 3)
+
+    def _add(
+        self, terms: Array, sample: Sample, first: int, last: int, out: Array, by_row: Array
+    ) -> None:
+        kind, skewed, table = self._layout.kind, self._layout.skewed, student_table()
+        sums.mixture_sums(
+            kind, skewed, table, terms, sample.values, sample.weights, first, last, out, by_row
+        )
+
+    def _totals(self, terms: Array, sample: Sample) -> Array:
+        shape = (*terms.shape[:2], self._sums)
+        no_rows = _NO_ROWS.reshape(*shape, 0)
+
+        def add(cases: slice, first: int, last: int, out: Array) -> None:
+            self._add(terms[cases], sample, first, last, out, no_rows)
+
+        return sum_chunks(add, shape, sample.rows, self._cost)
+
+    def _pull_back(self, terms: Array, totals: Array, penalty: Penalty) -> tuple[Array, Array]:
+        values, gradients = totals[:, 0, sums.LOGLIK].copy(), np.zeros((len(terms), self.size))
+        pull_back(self._layout.kind, terms, totals, self._layout.slots, *penalty, values, gradients)
+        return values, gradients
+
+    def evaluate(self, points: Array, sample: Sample, penalty: Penalty) -> tuple[Array, Array]:
+        terms = self._layout.terms(points)
+        return self._pull_back(terms, self._totals(terms, sample), penalty)
+
+    def label_loglik(self, point: Array, sample: Sample) -> float:
+        if self.model.components == 1:
+            return 0.0
+        return float(self._totals(self._layout.terms(point[None]), sample)[0, 0, sums.LABEL_LOGLIK])
+
+    def empirical_information(self, points: Array, sample: Sample) -> Array:
+        terms, width = self._layout.terms(points), self.model.components * self._sums
+        if len(points) > 1 and len(points) * width**2 > 2e6:  # Bounds the memory.
+            halves = np.array_split(points, 2)
+            return np.concatenate([self.empirical_information(half, sample) for half in halves])
+        weights = sample.weights if len(sample.weights) else np.broadcast_to(1.0, sample.rows)
+
+        def add(cases: slice, first: int, last: int, out: Array) -> None:
+            by_row = np.zeros((len(out), self.model.components, self._sums, BLOCK))
+            unused = np.zeros(by_row.shape[:-1])
+            for start in range(first, last, BLOCK):
+                rows = min(BLOCK, last - start)
+                self._add(terms[cases], sample, start, start + rows, unused, by_row)
+                block = by_row.reshape(len(out), width, BLOCK)[..., :rows]
+                block = block * weights[start : start + rows] ** -0.5
+                out += block @ block.mT
+
+        products = sum_chunks(add, (len(terms), width, width), sample.rows, self._cost)
+        # A row's score is linear in its own terms of the sums, and unit sums give that map.
+        units = np.tile(np.eye(width), (len(terms), 1)).reshape(-1, terms.shape[1], self._sums)
+        linear = self._pull_back(terms.repeat(width, axis=0), units, PLAIN)[1]
+        linear = linear.reshape(len(terms), width, self.size)
+        return linear.mT @ products @ linear
+
+    def start_count(self) -> int:
+        groups, dim = self.model.components, self._layout.dim
+        if groups > 1:
+            return 8 * (groups - 1) * (1 if dim == 1 else 2)
+        if self._layout.skewed and dim > 1:
+            return 12
+        return 1 if self._layout.kind == NORMAL and not self._layout.skewed else 4
+
+    def persistence(self) -> tuple[int, int]:
+        return (4, 3) if self._layout.dim == 1 else (8, 6)
+
+    def penalties(self, points: Array, penalty: Penalty) -> Array:
+        if not penalty.strength:
+            return np.zeros(len(points))
+        nothing = np.zeros((len(points), self.model.components, self._sums))
+        return -self._pull_back(self._layout.terms(points), nothing, penalty)[0]
+
+    def _point(self, parts: Components) -> Array:
+        return self._layout.contract(self._layout.encode(parts))
+
+    def em_step(self, points: Array, sample: Sample) -> Array:
+        terms, tail = (
+            self._layout.terms(points),
+            self._layout.expand(points)[..., self._layout.tail],
+        )
+        return self._point(starts.em_step(self._layout, terms, self._totals(terms, sample), tail))
+
+    def starts(self, sample: Sample, rng: np.random.Generator, count: int) -> Array:
+        points = self._point(starts.fresh_starts(self._layout, sample, rng, count))
+        for _ in range(_EM_STEPS):
+            points = self.em_step(points, sample)
+        return points
+
+    def neighbours(self, point: Array, rng: np.random.Generator) -> Array:
+        return self._point(
+            starts.varied_starts(self._layout, self._layout.decode(point[None]), rng)
+        )
+
+    def start_at(self, start: Any, sample: Sample) -> Array:
+        if isinstance(start, Distribution):
+            given = self._keywords.read_law(start)
+        elif isinstance(start, Mapping):
+            given = self._keywords.read(start, "start")
+        else:
+            raise DataError("start must be a distribution, a fit or a mapping of parameters.")
+        layout = self._layout
+        full = layout.coordinates_of(given)[None]
+        if np.isnan(full[:, layout.slots >= 0]).any():
+            default = layout.expand(self.starts(sample, np.random.default_rng(0), 1))
+            default = default[:, np.argsort(default[0, :, layout.loc.start])]
+            if not np.isnan(full[0, :, layout.loc.start]).any():  # Pair them by location.
+                default = default[:, np.argsort(np.argsort(full[0, :, layout.loc.start]))]
+            default[:, :, 0] -= default[0, 0, 0]
+            full = np.where(np.isnan(full), default, full)
+        return layout.contract(full)[0]
+
+    def stand_in(self, sample: Sample) -> Array:
+        """Every component as the one normal law that fits all of the data."""
+        mean, covariance, _ = starts.moments(sample.values, sample.row_weights())
+        one = np.ones(()), mean, covariance, 0 * mean, self._layout.normal_tail
+        axes = (1, self.model.components)
+        return self._point(Components(*(np.broadcast_to(x, axes + x.shape) for x in one)))[0]
+
+    def collapsed(self, points: Array, sample: Sample, *, finished: bool) -> Array:
+        return guard.collapsed(self._layout, points, sample, finished)
+
+    def runaways(self, points: Array, sample: Sample, *, finished: bool) -> Array:
+        """A shape ran away if neither doubling it nor making it infinite lowers the likelihood."""
+        layout, found = self._layout, np.zeros(points.shape, bool)
+        if not self.skewed:
+            return found
+        terms = layout.terms(points)
+        steepness = np.linalg.norm(terms[:, :, sums.SLANT], axis=-1)
+        free = (layout.slots[:, layout.shape] >= 0).any(axis=1)
+        which, component = np.nonzero((steepness >= (1 if finished else 30)) & free)
+        # A finite shape always has rows on its steep side, and a summary shows that cheaply.
+        for rows in dict.fromkeys([sample.summary(2048), sample]):
+            if not len(which):
+                return found
+            steeper = terms[which][None].repeat(3, axis=0)
+            steeper[1:, np.arange(len(which)), component, sums.SLANT] *= [[[2.0]], [[1e30]]]
+            logliks = self._totals(steeper.reshape(-1, *terms.shape[1:]), rows)[:, 0, sums.LOGLIK]
+            here, doubled, infinite = logliks.reshape(3, -1)
+            runs = np.minimum(doubled, infinite) > here - (1e-6 if rows is sample else 1e3)
+            which, component = which[runs], component[runs]
+        for index, j in zip(which, component, strict=True):
+            slots = np.concatenate([layout.slots[j, layout.loc], layout.slots[j, layout.shape]])
+            found[index, slots[slots >= 0]] = True
+        return found
+
+    def limit_near(self, point: Array) -> Array:
+        layout = self._layout
+        full = layout.expand(point[None])
+        tail = full[0, :, layout.tail]
+        if layout.kind == CONTAMINATED:  # The variance of the log of the mixing variable.
+            near = tail[:, 1] ** 2 / (2 + 2 * np.cosh(tail[:, 0])) < 0.01
+        else:
+            near = tail[:, 0] < 0.01
+        tail[near] = layout.normal_tail
+        slots = layout.slots[near][:, layout.tail]
+        moved = point.copy()
+        moved[slots[slots >= 0]] = tail[near][slots >= 0]
+        return moved
+
+    def _ordered(self, points: Array) -> dict[str, Array]:
+        """Keywords with the components by location in the first column, then by scale."""
+        values = self._layout.keywords(points)
+        if not self._keywords.exchangeable:
+            return values
+        order = np.lexsort((values["scale"][0, :, 0], values["loc"][0, :, 0]))
+        return {name: array[:, order] for name, array in values.items()}
+
+    def estimates(self, points: Array) -> Array:
+        return self._keywords.table(self._ordered(points))
+
+    def distribution(self, point: Array) -> Distribution:
+        return self._keywords.law(self._ordered(point[None]))
+
+    def contains(self, family: str, components: int) -> bool:
+        own, plain = self.model.family, "skew-normal" if self._layout.skewed else "normal"
+        simpler = own, own.removeprefix("skew-"), plain, "normal"
+        return family in simpler and components <= self.model.components

@@ -1,0 +1,130 @@
+"""What the search needs from a family: the contract that every file in `families/` meets."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.distributions.base import Distribution
+from skewkit.fitting.optimiser import Box
+from skewkit.fitting.sample import Sample
+
+
+@dataclass(frozen=True)
+class Model:
+    """Which law to fit, and under which constraints."""
+
+    family: str
+    components: int = 1
+    shared_tails: bool = True
+    common_scale: bool = False
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Penalty(NamedTuple):
+    """Multipliers of c1 and c2 in the penalty on skewness, c1 log(1 + c2 shape**2)."""
+
+    strength: float = 0.0
+    sharpness: float = 1.0
+
+
+PLAIN = Penalty()
+PENALIZED = Penalty(1.0)
+
+
+class Row(NamedTuple):
+    """One row of a fit's `params`: its name, and the range that its interval must keep to."""
+
+    name: str
+    low: float = -np.inf
+    high: float = np.inf
+
+
+class Likelihood(ABC):
+    """A model's likelihood in free coordinates, of which a point has `size`.
+
+    Methods take many points at once, (points, size). They take the sample too, since the search
+    begins on summaries of it. Log-likelihoods are those of the standardised values.
+    """
+
+    model: Model
+    box: Box
+    rows: tuple[Row, ...]
+    #: Whether the model may have several components.
+    mixes: bool = False
+    #: Whether there is skewness to estimate, which can run to infinity and be penalised.
+    skewed: bool = False
+
+    @property
+    def size(self) -> int:
+        return len(self.box.lower)
+
+    @abstractmethod
+    def evaluate(self, points: Array, sample: Sample, penalty: Penalty) -> tuple[Array, Array]:
+        """The log-likelihood less the penalty, and its gradient."""
+
+    @abstractmethod
+    def empirical_information(self, points: Array, sample: Sample) -> Array:
+        """The weighted sum of the outer products of the rows' scores: (points, size, size)."""
+
+    @abstractmethod
+    def starts(self, sample: Sample, rng: np.random.Generator, count: int) -> Array:
+        """Varied points to climb from."""
+
+    @abstractmethod
+    def start_at(self, start: Any, sample: Sample) -> Array:
+        """The point of a user's law or mapping of parameters, or of a nested model's law."""
+
+    @abstractmethod
+    def estimates(self, points: Array) -> Array:
+        """The value of each of `rows`, in the data's units: (points, rows).
+
+        The first point decides the order of the components.
+        """
+
+    @abstractmethod
+    def distribution(self, point: Array) -> Distribution:
+        """The law at a point, in the data's units."""
+
+    def start_count(self) -> int:
+        """How many starts make one round of the search."""
+        return 4
+
+    def persistence(self) -> tuple[int, int]:
+        """The most rounds to search for, and how many starts must agree on the best to stop."""
+        return 3, 2
+
+    def penalties(self, points: Array, penalty: Penalty) -> Array:
+        """What `evaluate` takes off the log-likelihood."""
+        return np.zeros(len(points))
+
+    def neighbours(self, point: Array, rng: np.random.Generator) -> Array:
+        """Starts that may lead from this maximum to a higher one nearby."""
+        return np.empty((0, self.size))
+
+    def collapsed(self, points: Array, sample: Sample, *, finished: bool) -> Array:
+        """Which points are spikes, not fits. Before a climb has finished, only hopeless ones."""
+        return np.zeros(len(points), bool)
+
+    def stand_in(self, sample: Sample) -> Array:
+        """A harmless point to report when every start has collapsed."""
+        return self.starts(sample, np.random.default_rng(0), 1)[0]
+
+    def runaways(self, points: Array, sample: Sample, *, finished: bool) -> Array:
+        """Which coordinates are tied up with a skewness that runs to infinity: (points, size)."""
+        return np.zeros(points.shape, bool)
+
+    def limit_near(self, point: Array) -> Array:
+        """The point moved onto any limit that a climb can approach but not reach."""
+        return point
+
+    def label_loglik(self, point: Array, sample: Sample) -> float:
+        """The weighted sum of the log posterior probability of each row's likeliest component."""
+        return 0.0
+
+    def contains(self, family: str, components: int) -> bool:
+        """Whether that model is a special case of this one, whose law `start_at` then takes."""
+        return False

@@ -1,0 +1,29 @@
+"""Stretching a parameter's range over the whole line: by a log from one end, or a logit."""
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+
+
+def to_line(values: Array, low: Array, high: Array) -> Array:
+    floor, ceiling = np.isfinite(low), np.isfinite(high)
+    stretched = np.where(floor, np.log(values - low), 0) - np.where(
+        ceiling, np.log(high - values), 0
+    )
+    return np.where(floor | ceiling, stretched, values)
+
+
+def from_line(line: Array, low: Array, high: Array) -> Array:
+    floor, ceiling = np.isfinite(low), np.isfinite(high)
+    return np.select(
+        [floor & ceiling, floor, ceiling],
+        [low + (high - low) / (1 + np.exp(-line)), low + np.exp(line), high - np.exp(-line)],
+        line,
+    )
+
+
+def line_slope(values: Array, low: Array, high: Array) -> Array:
+    """The derivative of `to_line`."""
+    return np.where(
+        np.isfinite(low) | np.isfinite(high), 1 / (values - low) + 1 / (high - values), 1
+    )

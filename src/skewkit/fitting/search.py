@@ -1,0 +1,139 @@
+"""The search for the highest maximum: rounds of starts, until the best keeps being found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.fitting.ascent import Ascent, Peak
+from skewkit.fitting.sample import Sample
+
+_METRIC_CELLS = 4_000_000  # Starts climb together only as far as their metrics fit in this.
+
+
+@dataclass(eq=False)
+class _Lead:
+    """One distinct maximum on the coarsest summary."""
+
+    rough: Peak
+    #: Its log-likelihood on each summary that it has been climbed on.
+    trail: list[float]
+    hits: int = 1
+    followed: bool = False
+    varied: bool = False
+
+
+def _ladder(sample: Sample, components: int, size: int) -> list[Sample]:
+    """Ever finer summaries. A small sample is its own."""
+    rows = 64 * (components + 1) if sample.dim == 1 else max(400, 12 * size)
+    ladder = [sample.summary(rows)]
+    while (rows := rows * (16 if sample.dim == 1 else 8)) * 4 < sample.rows:
+        ladder.append(sample.summary(rows))
+    return ladder
+
+
+class Search:
+    """Finds maxima on a summary, and follows the promising ones to the whole sample."""
+
+    def __init__(self, ascent: Ascent, rng: np.random.Generator) -> None:
+        self._ascent, self._rng, self._likelihood = ascent, rng, ascent.likelihood
+        components, size = self._likelihood.model.components, self._likelihood.size
+        self._ladder = _ladder(ascent.sample, components, size)
+        self._leads: list[_Lead] = []
+        #: Where the leads that were followed ended, the best first.
+        self._ends: list[tuple[_Lead, Peak]] = []
+
+    def run(self, starts: int | None, hints: Sequence[Array]) -> Peak | None:
+        """The best peak, or None if every start collapsed. `hints` are points worth varying."""
+        likelihood, coarse, rng = self._likelihood, self._ladder[0], self._rng
+        count = starts or likelihood.start_count()
+        rounds, wanted = (1, 1) if starts else likelihood.persistence()
+        points = [likelihood.starts(coarse, rng, count)]
+        points += [likelihood.neighbours(hint, rng) for hint in hints]
+        for done in range(1, rounds + 4):
+            self._screen(np.concatenate(points))
+            self._follow()
+            points = []
+            for lead, end in self._ends[: wanted // 3 + 1]:
+                if not lead.varied and self._behind(end) < 5:
+                    lead.varied = True
+                    points.append(likelihood.neighbours(end.point, rng))
+            hits = sum(lead.hits for lead, end in self._ends if self._behind(end) < 1e-4)
+            if hits < min(wanted, count) and done < rounds:
+                points.append(likelihood.starts(coarse, rng, count))
+            if not sum(map(len, points)):
+                break
+        return self._prove()
+
+    def _behind(self, end: Peak) -> float:
+        return self._ascent.merit(self._ends[0][1]) - self._ascent.merit(end)
+
+    def _record(self, lead: _Lead, end: Peak | None) -> None:
+        if end:
+            self._ends.append((lead, end))
+            self._ends.sort(key=lambda pair: -self._ascent.merit(pair[1]))
+
+    def _screen(self, points: Array) -> None:
+        coarse, together = self._ladder[0], max(1, _METRIC_CELLS // self._likelihood.size**2)
+        for first in range(0, len(points), together):
+            starts = self._ascent.peaks_at(points[first : first + together], coarse)
+            for peak in filter(None, self._ascent.screen(starts, coarse)):
+                for lead in self._leads:
+                    if abs(lead.rough.value - peak.value) < 2e-4 * coarse.coarseness:
+                        lead.hits += 1
+                        break
+                else:
+                    self._leads.append(_Lead(peak, [peak.loglik]))
+
+    def _bar(self, level: int) -> float:
+        """The log-likelihood on a summary below which a lead cannot overtake the best so far."""
+        if not self._ends:
+            return -np.inf
+        (lead, end), summary = self._ends[0], self._ladder[level]
+        if summary is self._ascent.sample:
+            return end.loglik - 1.0
+        noise = 0.05 if summary.dim == 1 else np.sqrt(self._likelihood.size)
+        margin = 1.0 + noise * (summary.coarseness - 1) + (end.loglik - end.value)
+        return lead.trail[level] - margin
+
+    def _follow(self) -> None:
+        """Take the promising leads to the whole sample, the best first."""
+        together = 8 if self._ladder[0] is self._ascent.sample else 1
+        for attempt in range(12):
+            bar = self._bar(0)
+            waiting = [lead for lead in self._leads if not lead.followed and lead.trail[0] > bar]
+            if not waiting or (attempt >= 3 and self._ends):
+                return
+            leads = sorted(waiting, key=lambda lead: -lead.rough.value)[:together]
+            arrived = {lead: peak for lead in leads if (peak := self._refine(lead))}
+            if arrived:
+                for lead, end in zip(
+                    arrived, self._ascent.finish([*arrived.values()]), strict=True
+                ):
+                    self._record(lead, end)
+
+    def _refine(self, lead: _Lead) -> Peak | None:
+        """Climb the ladder. None if the lead collapses, falls behind or joins another."""
+        peak, lead.followed = lead.rough, True
+        for level, summary in enumerate(self._ladder):
+            if level:
+                finer = self._ascent.screen([peak], summary)[0]
+                if finer is None or finer.loglik < self._bar(level):
+                    return None
+                peak = finer
+                for other in (other for other in self._leads if level < len(other.trail)):
+                    if abs(other.trail[level] - peak.loglik) < 2e-3 * summary.coarseness:
+                        other.hits += lead.hits
+                        return None
+                lead.trail.append(peak.loglik)
+            if summary.coarseness > 4:
+                peak = self._ascent.aim(peak, summary)
+        return peak
+
+    def _prove(self) -> Peak | None:
+        """Examine the best peak. That can change it, and so which is the best."""
+        while self._ends and not self._ends[0][1].curvature:
+            lead, end = self._ends.pop(0)
+            self._record(lead, self._ascent.examine(end))
+        return self._ends[0][1] if self._ends else None

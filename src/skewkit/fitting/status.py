@@ -1,0 +1,55 @@
+"""How far to trust a peak: its status, and the sentences that give the cause."""
+
+import numpy as np
+
+from skewkit.core.text import listed, number
+from skewkit.fitting.ascent import Ascent, Peak
+from skewkit.fitting.likelihood import Likelihood
+
+
+def degenerate_notes(ascent: Ascent) -> list[str]:
+    sample = ascent.sample
+    tied = [name for name, found in zip(sample.names, sample.ties, strict=True) if found.step]
+    cause = f"the tied values of {listed(map(repr, tied))} or onto " if tied else ""
+    return [
+        f"Every start collapsed onto {cause}a few points, where the likelihood has no true "
+        "maximum. The parameters shown are a stand-in, not an estimate; try a simpler model."
+    ]
+
+
+def _rows_moved_by(likelihood: Likelihood, peak: Peak, which: np.ndarray) -> dict[str, float]:
+    """The parameters that depend on the coordinates `which`, with their values."""
+    inward = np.where(peak.point >= likelihood.box.upper, -1e-9, 1e-9) * (1 + abs(peak.point))
+    here, moved = likelihood.estimates(np.array([peak.point, peak.point + which * inward]))
+    return {row.name: a for row, a, b in zip(likelihood.rows, here, moved, strict=True) if a != b}
+
+
+def judge(ascent: Ascent, peak: Peak) -> tuple[str, list[str]]:
+    """The status of an examined peak, and notes."""
+    assert peak.curvature
+    status, notes = "converged", []
+    if not peak.curvature.free.all():
+        status = "boundary"
+        held = _rows_moved_by(ascent.likelihood, peak, ~peak.curvature.free)
+        values = listed(f"{name} = {number(value)}" for name, value in held.items())
+        if (
+            ascent.likelihood.runaways(peak.point[None], ascent.sample, finished=True).any()
+            and not peak.penalty.strength
+        ):
+            notes.append(
+                f"The likelihood is highest at infinite skewness; the search ended at {values}."
+            )
+        else:
+            notes.append(f"At a limit of the range, and so without a standard error: {values}.")
+    if peak.penalty.strength:
+        status = "penalized"
+        cause = "As asked," if ascent.always_penalized else "Skewness ran to infinity, so"
+        notes.insert(
+            0,
+            f"{cause} the penalty of Azzalini and Arellano-Valle was applied. It is "
+            f"{peak.loglik - peak.value:.4f}, and the log-likelihood is given without it.",
+        )
+    if not peak.converged:
+        status = "not-converged"
+        notes.append("The likelihood was still rising when the search ended; try a simpler model.")
+    return status, notes

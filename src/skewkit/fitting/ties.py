@@ -1,0 +1,63 @@
+"""What one sorted column says about how it was recorded: its step, and any pile of one value."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.core.text import counted
+
+_PROBES = 512
+
+
+class Ties(NamedTuple):
+    """A column's middle, spread and recording step (0 without ties), in its own units."""
+
+    median: float
+    spread: float
+    step: float
+    pile: str  # A sentence about a value that is tied far too often, or "".
+
+
+def find_ties(name: str, ordered: Array, running: Array | None) -> Ties:
+    """Probe a sorted column at evenly spaced ranks. `running` is its cumulative weights."""
+    rows = len(ordered)
+    total = rows if running is None else running[-1]
+    ranks = (np.arange(_PROBES) + 0.4999) * (total / _PROBES)
+    probes = ordered[ranks.astype(int) if running is None else np.searchsorted(running, ranks)]
+
+    def weight_of(values: Array) -> tuple[Array, Array, Array]:
+        low, high = np.searchsorted(ordered, values), np.searchsorted(ordered, values, "right")
+        if running is None:
+            return high - low, low, high
+        return running[high - 1] - np.where(low > 0, running[low - 1], 0), low, high
+
+    counts, low, high = weight_of(probes)
+    below, above = ordered[np.maximum(low - 1, 0)], ordered[np.minimum(high, rows - 1)]
+    with np.errstate(over="ignore"):
+        gaps = np.minimum(
+            np.where(low > 0, probes - below, np.inf), np.where(high < rows, above - probes, np.inf)
+        )
+    # The step is the usual gap from a tied value to the next one. One pile among untied values
+    # would make that huge, so it may not exceed the usual gap from any value.
+    tied = np.sort(gaps[counts > 1.999])
+    step = min(tied[len(tied) // 2], np.sort(gaps)[_PROBES // 2]) if len(tied) else 0.0
+
+    spread = probes[3 * _PROBES // 4] / 2 - probes[_PROBES // 4] / 2 or gaps[_PROBES // 2] / 2
+    pile, top = "", counts.argmax()
+    if counts[top] >= max(5, 0.03 * total) and high[top] - low[top] < rows:
+        # Rounding ties a value about as often as its neighbours; a pile stands far above them.
+        beside = np.array([side for side in (below[top], above[top]) if side != probes[top]])
+        if counts[top] >= 4 * weight_of(beside)[0].max():
+            pile = _describe(name, probes[top], counts[top], low[top] == 0 or high[top] == rows)
+    return Ties(probes[_PROBES // 2], spread * 1.5, step, pile)
+
+
+def _describe(name: str, value: float, count: float, at_end: bool) -> str:
+    advice = (
+        "If that is a detection limit, those values are censored, and a continuous law misreads "
+        "them."
+        if at_end
+        else "If it is a code for missing or censored values, leave those rows out."
+    )
+    return f"Column {name!r} has {counted(count, 'row')} tied at {value:.10g}. {advice}"

@@ -1,0 +1,197 @@
+"""The sums over rows from which a mixture's likelihood, scores and EM step all follow.
+
+For a component with scatter L L', let z = L^-1 (y - loc), d = z'z and A = slant'z. With u and
+tau the generator's PRECISION and PULL, and r a row's weight times its posterior probability, the
+sums are those of r times
+
+    1, u, the two tail slopes, tau;   u z;   tau z;   u z z' (the lower triangle, by rows).
+"""
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.numerics.elementary import exp, log
+from skewkit.numerics.generators import (
+    BLOCK,
+    DISTANCE,
+    FIRST_SLOPE,
+    LOG_DENSITY,
+    NORMAL,
+    PRECISION,
+    PROJECTION,
+    PULL,
+    SECOND_SLOPE,
+    WORK_SIZE,
+    generate,
+)
+from skewkit.numerics.jit import kernel, summing
+
+# A component's terms are a matrix of `term_shape`.
+LOG_FACTOR, WEIGHT, FIRST, SECOND = range(4)  # row 0: log(weight / |L|), weight, and the tail
+# Further rows: A = tilt'(y - loc), SD is the root of the scatter's diagonal, and from FACTOR on
+# come the rows of L and then those of its inverse.
+LOC, SLANT, TILT, SD, FACTOR = range(1, 6)
+
+# The first component's sums open with two for the whole mixture: the log-likelihood, and the sum
+# of the log of each row's largest posterior probability.
+LOGLIK, LABEL_LOGLIK, COUNT, SUM_U, SUM_FIRST, SUM_SECOND, SUM_TAU, VECTORS = range(8)
+
+
+def term_shape(dim: int) -> tuple[int, int]:
+    return FACTOR + 2 * dim, max(dim, 4)
+
+
+def sum_count(dim: int) -> int:
+    return VECTORS + 2 * dim + dim * (dim + 1) // 2
+
+
+@summing
+def _dot(left: Array, right: Array, rows: int) -> float:
+    total = 0.0
+    for i in range(rows):
+        total += left[i] * right[i]
+    return total
+
+
+@kernel
+def _tally(left: Array, right: Array, rows: int, sums: Array, which: int, by_row: Array) -> None:
+    sums[which] += _dot(left, right, rows)
+    if by_row.size:
+        for i in range(rows):
+            by_row[which, i] = left[i] * right[i]
+
+
+@kernel
+def _whiten(terms: Array, values: Array, first: int, rows: int, z: Array, work: Array) -> None:
+    dim = len(z)
+    for i in range(rows):
+        work[DISTANCE + i] = work[PROJECTION + i] = 0.0
+    for k in range(dim):
+        own = z[k]
+        for m in range(k + 1):
+            column, loc, factor = values[m, first:], terms[LOC, m], terms[FACTOR + dim + k, m]
+            for i in range(rows):
+                own[i] = (own[i] if m else 0.0) + factor * (column[i] - loc)
+        slant = terms[SLANT, k]
+        for i in range(rows):
+            work[DISTANCE + i] += own[i] * own[i]
+            work[PROJECTION + i] += slant * own[i]
+
+
+@kernel
+def _posterior(terms: Array, work: Array, rows: int, weights: Array, lanes: Array) -> float:
+    """Turn each LOG_DENSITY lane into r, and return the log-likelihood.
+
+    Lane 1 is left holding minus the log of each row's largest posterior probability.
+    """
+    top, total, scratch = lanes[0], lanes[1], lanes[2]
+    for j in range(len(work)):
+        own, offset = work[j], terms[j, 0, LOG_FACTOR]
+        for i in range(rows):
+            value = own[LOG_DENSITY + i] + offset
+            top[i] = top[i] if j and top[i] > value else value
+    if len(work) == 1:
+        own = work[0]
+        for i in range(rows):
+            own[LOG_DENSITY + i] = weights[i]
+        return _dot(top, weights, rows)
+    for j in range(len(work)):
+        own, offset = work[j], terms[j, 0, LOG_FACTOR]
+        for i in range(rows):
+            own[LOG_DENSITY + i] = share = exp(own[LOG_DENSITY + i] + offset - top[i])
+            total[i] = (total[i] if j else 0.0) + share
+    for i in range(rows):
+        scratch[i] = weights[i] / total[i]
+        total[i] = log(total[i])
+    for j in range(len(work)):
+        own = work[j]
+        for i in range(rows):
+            own[LOG_DENSITY + i] *= scratch[i]
+    return _dot(top, weights, rows) + _dot(total, weights, rows)
+
+
+@kernel
+def _accumulate(
+    kind: int,
+    skewed: bool,
+    work: Array,
+    z: Array,
+    rows: int,
+    lanes: Array,
+    sums: Array,
+    by_row: Array,
+) -> None:
+    dim, share, weighted, product, ones = len(z), work[LOG_DENSITY:], lanes[0], lanes[2], lanes[3]
+    _tally(share, ones, rows, sums, COUNT, by_row)
+    if kind != NORMAL:
+        _tally(share, work[FIRST_SLOPE:], rows, sums, SUM_FIRST, by_row)
+        _tally(share, work[SECOND_SLOPE:], rows, sums, SUM_SECOND, by_row)
+    if skewed:
+        for i in range(rows):
+            weighted[i] = work[LOG_DENSITY + i] * work[PULL + i]
+        _tally(weighted, ones, rows, sums, SUM_TAU, by_row)
+        for k in range(dim):
+            _tally(weighted, z[k], rows, sums, VECTORS + dim + k, by_row)
+    for i in range(rows):
+        weighted[i] = work[LOG_DENSITY + i] * work[PRECISION + i]
+    _tally(weighted, ones, rows, sums, SUM_U, by_row)
+    for k in range(dim):
+        own = z[k]
+        for i in range(rows):
+            product[i] = weighted[i] * own[i]
+        _tally(product, ones, rows, sums, VECTORS + k, by_row)
+        for m in range(k + 1):
+            _tally(product, z[m], rows, sums, VECTORS + 2 * dim + k * (k + 1) // 2 + m, by_row)
+
+
+@kernel
+def mixture_sums(
+    kind: int,
+    skewed: bool,
+    table: Array,
+    terms: Array,
+    values: Array,
+    weights: Array,
+    first: int,
+    last: int,
+    sums: Array,
+    by_row: Array,
+) -> None:
+    """Add rows `first` to `last` of `values` (dim, rows) into the sums of several mixtures.
+
+    Args:
+        terms: (mixtures, components, *term_shape).
+        weights: One for each row, or empty for a weight of one on all.
+        sums: (mixtures, components, sum_count).
+        by_row: Shaped as `sums` with one more axis. Unless that is empty, it gets each row's own
+            terms, and there must be no more than BLOCK rows.
+    """
+    mixtures, components, dim = len(terms), terms.shape[1], len(values)
+    work = np.zeros((components, WORK_SIZE))
+    z = np.zeros((components * dim + 4, BLOCK + 8))
+    lanes = z[components * dim :]
+    for i in range(BLOCK):
+        lanes[3, i] = 1.0
+    for mixture in range(mixtures):
+        own = terms[mixture]
+        for start in range(first, last, BLOCK):
+            rows = min(BLOCK, last - start)
+            counts = weights[start:] if len(weights) else lanes[3]
+            for j in range(components):
+                _whiten(own[j], values, start, rows, z[j * dim : (j + 1) * dim], work[j])
+                tail = own[j, 0]
+                generate(kind, dim, skewed, tail[FIRST], tail[SECOND], table, work[j], rows)
+            sums[mixture, 0, LOGLIK] += _posterior(own, work, rows, counts, lanes)
+            if components > 1:
+                sums[mixture, 0, LABEL_LOGLIK] -= _dot(lanes[1], counts, rows)
+            for j in range(components):
+                _accumulate(
+                    kind,
+                    skewed,
+                    work[j],
+                    z[j * dim : (j + 1) * dim],
+                    rows,
+                    lanes,
+                    sums[mixture, j],
+                    by_row[mixture, j],
+                )
