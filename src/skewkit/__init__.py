@@ -7,9 +7,11 @@ __version__ = "0.1.0.dev0"
 
 # Names load on first use, so that `import skewkit` costs nothing.
 _HOMES = {
+    "Analysis": "reporting.report",
     "Comparison": "fitting.comparison",
     "DataError": "core.errors",
     "Fit": "fitting.result",
+    "Groups": "core.groups",
     "NormalityResult": "normality.result",
     "Report": "reporting.report",
     "analyze": "reporting.analyze",

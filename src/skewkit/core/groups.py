@@ -1,11 +1,12 @@
 """Splitting a table into groups, and the result that holds one answer for each."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
+from skewkit.core.arrays import Array
 from skewkit.core.columns import split_columns
 from skewkit.core.errors import DataError, require_choice
 from skewkit.core.results import Block, Heading, Result
@@ -68,3 +69,25 @@ class Groups(Result, Mapping[str, Any]):
             shown += [Heading(f"{self.by} = {label}"), *result.blocks()]
             shown += [f"Note: {note}" for note in result.notes]
         return shown
+
+
+def by_group(data: Any, by: Any, work: Callable[[dict[str, Array], Array], Result]) -> Groups:
+    """Call `work(columns, positions)` on each group. One that it refuses is a note, unless all are.
+
+    `by` is the name of a column, which is then left out, or one label for each row.
+    """
+    groups, notes = split_groups(data, by)
+    labels = split_columns(data)[0][by] if isinstance(by, str) else by
+    members, _ = split_groups(np.arange(len(labels)), labels)
+    results, failures = {}, {}
+    for label, columns in groups.items():
+        try:
+            results[label] = work(columns, members[label]["x"])
+        except DataError as error:
+            failures[label] = f"{str(error)[0].lower()}{str(error)[1:]}"
+    if not results:
+        label, cause = next(iter(failures.items()))
+        raise DataError(f"No group can be used; in {label!r}, {cause}")
+    skipped = (f"Left out group {label!r}: {cause}" for label, cause in failures.items())
+    name = by if isinstance(by, str) else str(getattr(by, "name", None) or "group")
+    return Groups(by=name, results=results, notes=(*notes, *skipped))
