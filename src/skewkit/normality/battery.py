@@ -83,9 +83,6 @@ TESTS = {
     "copula-entropy-scores": Test(entropy.score_negentropy, rows=(8, _ANY), columns=(2, 20)),
 }
 
-#: The tests behind the default verdict. docs/normality-validation.md shows how they were chosen.
-VERDICT = tuple(name for name in TESTS if name != "copula-entropy")
-
 COLUMN_TESTS = {
     "shapiro-wilk": Test(
         shapiro.shapiro_wilk, "lower", shapiro.shapiro_wilk_p, rows=(4, shapiro.MAX_ROWS)

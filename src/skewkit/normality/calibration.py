@@ -38,6 +38,8 @@ def from_all_rows(p_values: Array, asymptotic: float, tail: Tail, share: float) 
     others = p_values[1:] - unit / count * (p_values[1:] > p_values[0])
     others = np.rint(others * count)
     others = np.minimum(others + unit * (others >= np.rint(own * count)), count) / count
+    if asymptotic * count < 1e-3:  # So far out that it should not tie with the furthest replicate.
+        own = 1e-3 / count
     return np.concatenate([[own], others[: paired - 1], np.roll(others[paired - 1 :], 1)])
 
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError, require_choice, require_integer
-from skewkit.core.groups import Groups, split_groups
+from skewkit.core.groups import Groups, by_group
 from skewkit.core.observations import Observations
 from skewkit.core.results import Table
 from skewkit.core.text import counted, listed
-from skewkit.normality.battery import TESTS, VERDICT, Test
+from skewkit.normality.battery import TESTS, Test
 from skewkit.normality.diagnosis import LEVEL, describe, explain
 from skewkit.normality.evidence import Evidence, column_moments
 from skewkit.normality.intake import read_rows
@@ -62,8 +62,8 @@ def check_normality(
         replicates: How many samples to simulate. 0 gives statistics and asymptotic p-values only.
         seed: Fixes the replicates, any subsample, and how ties are broken.
         by: A column's name, or a label for each row. The result then maps labels to results.
-        subsample: The most rows to simulate, from 1,000 to 30,000. By default up to 2,000 rows are
-            taken whole. The moment tests use the rest too.
+        subsample: The most rows to simulate, from 1,000 to 30,000. By default 2,000 rows, or 5,000
+            of one column, are taken whole. The moment tests use the other rows too.
         standardize: If false, Villasenor-Gonzalez sees the raw columns, as it was published, and
             depends on their units.
         ddof: 1 gives Mardia's statistics the covariance with divisor n - 1.
@@ -82,7 +82,9 @@ def check_normality(
         ddof=require_integer("ddof", ddof, 0, 1),
     )
     with single_threaded_blas():
-        return _check(data, request) if by is None else _check_groups(data, by, request)
+        if by is None:
+            return _check(data, request)
+        return by_group(data, by, lambda columns, positions: _check(columns, request, positions))
 
 
 def _test_names(tests: Any) -> tuple[str, ...]:
@@ -90,24 +92,6 @@ def _test_names(tests: Any) -> tuple[str, ...]:
     if not names:
         raise DataError("`tests` is empty; name at least one test, or leave it out to run all.")
     return tuple(dict.fromkeys(require_choice("test", name, TESTS) for name in names))
-
-
-def _check_groups(data: Any, by: Any, request: _Request) -> Groups:
-    groups, notes = split_groups(data, by)
-    rows = len(data[by] if isinstance(by, str) else by)
-    members, _ = split_groups(np.arange(rows), data[by] if isinstance(by, str) else by)
-    results, failures = {}, {}
-    for label, columns in groups.items():
-        try:
-            results[label] = _check(columns, request, members[label]["x"])
-        except DataError as error:
-            failures[label] = f"{str(error)[0].lower()}{str(error)[1:]}"
-    if not results:
-        label, cause = next(iter(failures.items()))
-        raise DataError(f"No group can be tested; in {label!r}, {cause}")
-    skipped = (f"Group {label!r} was not tested: {cause}" for label, cause in failures.items())
-    name = by if isinstance(by, str) else str(getattr(by, "name", None) or "group")
-    return Groups(by=name, results=results, notes=(*notes, *skipped))
 
 
 def _check(data: Any, request: _Request, positions: Array | None = None) -> NormalityResult:
@@ -128,15 +112,12 @@ def _check(data: Any, request: _Request, positions: Array | None = None) -> Norm
     tests, left_out = _valid_tests(request.tests or TESTS, selection.simulated.rows, dim)
     evidence = Evidence(selection, tests, request.replicates, request.seed)
 
-    battery = [name for name in tests if request.tests or name in VERDICT]
-    p_value = evidence.combined(battery)
-    leading = min(battery, key=lambda name: evidence.combined([name]))
+    p_value = evidence.combined(tests)
+    leading = evidence.leading()
     column_p = [evidence.column_p(index) for index in range(dim)]
     broad = selection.broad
     findings = {
-        observed.names[index]: describe(
-            np.sort(broad.standard[0, index]), selection.grid.steps[index]
-        )
+        observed.names[index]: describe(values[index])
         for index in _columns_off(column_p, p_value, leading, request.replicates)
     }
     verdict, reason, next_step = explain(p_value, findings, dim, leading)
@@ -248,4 +229,4 @@ def _method_notes(
         alike = "The replicates are rounded alike, but asymptotic" if replicates else "Asymptotic"
         yield f"Values are recorded to a step of {steps}. {alike} p-values ignore rounding."
     if 0 < replicates < 1 / LEVEL - 1:
-        yield f"With {counted(replicates, 'replicate')} no p-value can reach {LEVEL}; use 19 or more."
+        yield "With so few replicates the verdict can never reject; use 19 or more."

@@ -9,6 +9,7 @@ from scipy.special import ndtri
 from skewkit.core.arrays import Array
 from skewkit.core.text import listed
 from skewkit.normality.moments import skewness_and_kurtosis
+from skewkit.normality.rounding import find_step
 from skewkit.normality.samples import standardised
 
 LEVEL = 0.05
@@ -33,34 +34,48 @@ _NEXT_STEPS = {
 }
 
 
-def describe(ordered: Array, step: float) -> tuple[str, ...]:
-    """How a sorted, standardised column that is known not to be normal departs from it."""
-    rows = len(ordered)
+def describe(column: Array) -> tuple[str, ...]:
+    """How a column that is known not to be normal departs from it."""
+    ordered, rows = np.sort(column) / 2, len(column)
+    spread = (ordered[-1 - rows // 10] - ordered[rows // 10]) / 2.563
+    if not spread:
+        return (TIES,)
+    # Scaling by the middle 80% keeps a gross outlier from crushing the other values together.
+    with np.errstate(over="ignore"):
+        ordered = np.clip((ordered - ordered[rows // 2]) / spread, -1e12, 1e12)
+    step, _ = find_step(ordered)
     found = [TIES] if _heaped(ordered, step) else []
     if not found and _has_humps(ordered, step):
         return (HUMPS,)
-    if found and ordered[rows // 10] == ordered[-1 - rows // 10]:
-        return (TIES,)
     skew, tails = _moment_scores(ordered)
     if tails > 2 and _only_outliers(ordered):
         return (*found, OUTLIERS)
-    # Heavy tails make the plain skewness large by chance, so pull in the extremes first.
-    ends = max(1, rows // 50)
-    steady_skew, _ = _moment_scores(ordered.clip(ordered[ends], ordered[-1 - ends]))
-    if skewed := abs(steady_skew) > 2.5 or (abs(skew) > 2 and tails < abs(skew)):
-        found.append(RIGHT if skew > 0 else LEFT)
-    # A gamma law's excess kurtosis is 1.5 times its squared skewness, so that much is just skew.
-    if tails > 2 + skewed * 1.5 * skew**2 * math.sqrt(1.5 / rows):
+    # Heavy tails make the plain skewness large by chance, so then only ranks are trusted.
+    lean = skew if tails < abs(skew) else _lean(ordered)
+    if skewed := abs(lean) > 1.8:
+        found.append(RIGHT if lean > 0 else LEFT)
+    # Skew alone brings an excess kurtosis of up to twice the squared skewness.
+    if tails > 2 + skewed * skew**2 * math.sqrt(6 / rows):
         found.append(HEAVY)
-    elif tails < -1.5 and not found:
-        found.append(LIGHT)
+    elif abs(tails) > 1.3 and not found:
+        found.append(HEAVY if tails > 0 else LIGHT)
     return tuple(found) or (IRREGULAR,)
+
+
+def _lean(ordered: Array) -> float:
+    """A signed-rank score of which side of the mid-mean the furthest values lie on."""
+    rows = len(ordered)
+    offsets = ordered - ordered[rows // 4 : rows - rows // 4].mean()
+    weights = (np.arange(1, rows + 1) / rows) ** 6
+    sides = np.sign(offsets[abs(offsets).argsort()])
+    return float(sides @ weights / np.linalg.norm(weights)) / 1.4
 
 
 def _moment_scores(values: Array) -> tuple[float, float]:
     """Skewness and excess kurtosis, in standard errors."""
     skewness, kurtosis = skewness_and_kurtosis(standardised(values)[0])
-    return skewness * math.sqrt(len(values) / 6), (kurtosis - 3) * math.sqrt(len(values) / 24)
+    error = math.sqrt(6 / len(values))
+    return float(skewness) / error, float(kurtosis - 3) / (2 * error)
 
 
 def _heaped(ordered: Array, step: float) -> bool:
@@ -83,7 +98,8 @@ def _has_humps(ordered: Array, step: float) -> bool:
         starts = np.linspace(low - width / 2, high - width / 2, 8 * parts) + 0.0137 * step
         counts = np.searchsorted(ordered, starts + width) - np.searchsorted(ordered, starts)
         peaks = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
-        if np.any((peaks - counts > 3 * np.sqrt(peaks + counts)) & (counts < 0.9 * peaks)):
+        needed = (2.5 + parts / 10) * np.sqrt(peaks + counts)  # More windows, more chance dips.
+        if np.any(peaks - counts > np.maximum(needed, 0.15 * peaks)):
             return True
     return False
 
@@ -91,12 +107,11 @@ def _has_humps(ordered: Array, step: float) -> bool:
 def _only_outliers(ordered: Array) -> bool:
     """Whether a few far values are all that is wrong."""
     rows = len(ordered)
-    low, middle, high = np.quantile(ordered, [0.25, 0.5, 0.75])
-    rest = ordered[abs(ordered - middle) <= (high - low) / 1.349 * (0.5 - ndtri(0.025 / rows))]
+    rest = ordered[abs(ordered) <= 0.5 - ndtri(0.025 / rows)]
     if not 0 < rows - len(rest) <= max(1, rows / 20):
         return False
     skew, tails = _moment_scores(rest)
-    return abs(skew) < 2.5 and tails < 2
+    return abs(skew) < 2 and tails < 2
 
 
 def explain(
@@ -124,7 +139,7 @@ def explain(
         return (
             f"The data is consistent with a {normal} distribution (p = {p_value:.3g}). {reason}",
             reason,
-            "Methods that assume normality are reasonable, though a test can miss a small departure.",
+            "Methods that assume normality are reasonable, though tests can miss a small departure.",
         )
     if findings:
         reason = f"{shown[0].upper()}{shown[1:]}."

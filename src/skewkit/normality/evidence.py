@@ -1,7 +1,7 @@
 """Running the tests on the selected rows: statistics, and p-values of both kinds."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -76,11 +76,15 @@ class Evidence:
             ]
         return np.transpose(p_values)
 
-    def combined(self, names: Any, column: int = 0) -> float:
+    def combined(self, names: Iterable[str], column: int = 0) -> float:
         """One calibrated p-value for several tests, or NaN without replicates."""
         if not self.p_values:
             return math.nan
         return combined_p([self.p_values[name][:, column] for name in names])
+
+    def leading(self) -> str:
+        """The joint test with the smallest p-value."""
+        return min(self._joint, key=lambda name: self.p_values[name][0, 0] if self.p_values else 0)
 
     def column_p(self, column: int) -> float:
         return self.combined([*COLUMN_TESTS, *_COLUMN_MOMENTS], column)
@@ -101,6 +105,6 @@ class Evidence:
         if test.asymptotic and not test.objection(rows.rows, rows.dim):
             asymptotic = np.maximum(test.asymptotic(statistic, rows), _SMALLEST)
         if self.p_values:
-            simulated = self.p_values[name][0]
+            simulated = np.maximum(self.p_values[name][0], 1 / len(self.p_values[name]))
         cells = np.column_stack([statistic.ravel(), simulated, asymptotic.ravel()])
         return [(name, *line) for line in cells.tolist()]

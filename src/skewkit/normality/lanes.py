@@ -9,13 +9,23 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from skewkit.core.arrays import Array
+
 WIDTH = 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
+
+
+def empty(count: int) -> Array:
+    """Room for `count` sets of lanes, none of which straddles two cache lines."""
+    room = np.empty((count + 1) * WIDTH, np.float32)
+    return room[-room.ctypes.data // 4 % WIDTH :][: count * WIDTH]
 
 
 class _Lanes(types.Type):
@@ -28,14 +38,17 @@ register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind
 
 def _vectors(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
     """The arguments as vectors, with a plain number copied into every lane."""
-    vectors = []
-    for kind, value in zip(signature.args, values, strict=True):
-        if kind != _LANES:
-            single = context.cast(builder, value, kind, types.float32)
-            first = builder.insert_element(_VECTOR(None), single, ir.IntType(32)(0))
-            value = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
-        vectors.append(value)
-    return vectors
+    return [
+        value
+        if kind == _LANES
+        else _spread(builder, context.cast(builder, value, kind, types.float32))
+        for kind, value in zip(signature.args, values, strict=True)
+    ]
+
+
+def _spread(builder: Any, single: Any) -> Any:
+    first = builder.insert_element(_VECTOR(None), single, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _INTEGERS(None))
 
 
 def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
@@ -58,9 +71,9 @@ _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, values: Any, kind: Any = _VECTOR) -> Any:
     array = context.make_array(signature.args[0])(context, builder, values[0])
-    return builder.bitcast(builder.gep(array.data, [values[1]]), _VECTOR.as_pointer())
+    return builder.bitcast(builder.gep(array.data, [values[1]]), kind.as_pointer())
 
 
 def _call(builder: Any, name: str, returns: Any, *values: Any, **options: Any) -> Any:
@@ -80,6 +93,17 @@ def load(_: Any, array: Any, start: Any) -> Any:
 
 
 @intrinsic
+def repeated(_: Any, array: Any, position: Any) -> Any:
+    """The one number at a flat position, in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, signature, values, _VECTOR.element)
+        return _spread(builder, builder.load(address))
+
+    return _LANES(array, types.intp), emit
+
+
+@intrinsic
 def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     """The inverse of `load`."""
 
@@ -94,14 +118,26 @@ def filled(_: Any, value: Any) -> Any:
     return _LANES(value), _lanewise(lambda builder, lanes: lanes)
 
 
+def _picking(comparison: str) -> Callable[..., Any]:
+    """Floats order as their bits do, unless both are negative, and integers compare faster."""
+
+    def emit(builder: Any, *pair: Any) -> Any:
+        x, y = (builder.bitcast(lanes, _INTEGERS) for lanes in pair)
+        return builder.bitcast(builder.select(builder.icmp_signed(comparison, x, y), x, y), _VECTOR)
+
+    return _lanewise(emit)
+
+
 @intrinsic
 def lesser(_: Any, left: Any, right: Any) -> Any:
-    return _LANES(left, right), _lanewise(lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
+    """The minimum in each lane, of which one side must not be negative."""
+    return _LANES(left, right), _picking("<")
 
 
 @intrinsic
 def greater(_: Any, left: Any, right: Any) -> Any:
-    return _LANES(left, right), _lanewise(lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
+    """The maximum in each lane, of which one side must not be negative."""
+    return _LANES(left, right), _picking(">")
 
 
 @intrinsic
@@ -111,6 +147,11 @@ def any_below(_: Any, left: Any, right: Any) -> Any:
         return builder.icmp_unsigned("!=", mask, mask.type(0))
 
     return types.boolean(left, right), _lanewise(emit)
+
+
+@intrinsic
+def magnitude(_: Any, lanes: Any) -> Any:
+    return _LANES(lanes), _lanewise(lambda builder, x: _call(builder, "fabs", _VECTOR, x))
 
 
 @intrinsic

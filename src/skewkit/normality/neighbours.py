@@ -1,9 +1,23 @@
 """Distances to k-th nearest neighbours, by a k-d tree whose leaves each search as one vector."""
 
+from functools import lru_cache
+from typing import Any
+
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.normality.lanes import WIDTH, any_below, filled, greater, lesser, load, store
+from skewkit.normality.lanes import (
+    WIDTH,
+    any_below,
+    empty,
+    filled,
+    greater,
+    lesser,
+    load,
+    magnitude,
+    repeated,
+    store,
+)
 from skewkit.numerics.jit import inlined, kernel
 from skewkit.numerics.threads import in_parallel
 
@@ -19,23 +33,23 @@ def neighbour_distances(samples: Array, k: int, *, euclidean: bool) -> Array:
     leaves = -(-rows // WIDTH)
     spans, leaf_nodes = _layout(leaves)
     spans = np.minimum(spans * WIDTH, rows)
-    # Repeating a row fills the last leaf's lanes; it is never a candidate.
-    points = np.empty((count, dim, leaves * WIDTH), np.float32)
-    points[..., :rows] = samples
+    points = empty(count * dim * leaves).reshape(count, dim, -1)
+    points[..., :rows], points[..., rows:] = samples, np.inf  # Spare lanes are near nothing.
     boxes = np.empty((count, len(spans), dim, 2), np.float32)
     _build(points, spans, boxes, np.empty(rows, np.int64), np.empty(rows, np.float32))
     squares = np.empty((count, leaves * WIDTH), np.float32)
 
     def search(first: int) -> None:
-        best, stack = np.empty((k + 1) * WIDTH, np.float32), np.empty(128, np.int64)
+        best, queue, stack = empty(k + 1), empty(WIDTH + 1), np.empty(128, np.int64)
         nodes = leaf_nodes[first : first + _LEAVES_PER_JOB]
-        _search(points, spans, boxes, nodes, euclidean, best, stack, squares)
+        _search(points, spans, boxes, nodes, euclidean, best, queue, stack, squares)
 
     in_parallel(search, range(0, leaves, _LEAVES_PER_JOB))
     distances = squares[:, :rows].astype(float)
     return np.sqrt(distances) if euclidean else distances
 
 
+@lru_cache(maxsize=4)
 def _layout(leaves: int) -> tuple[Array, Array]:
     """The leaves from and to which each node runs, and the nodes that are leaves.
 
@@ -78,9 +92,6 @@ def _build(points: Array, spans: Array, boxes: Array, order: Array, keys: Array)
                     keys[row] = points[sample, axis, np.uint64(order[row])]
                 for row in range(np.uint64(start), np.uint64(stop)):
                     points[sample, axis, row] = keys[row]
-        for axis in range(points.shape[1]):
-            for row in range(len(keys), points.shape[2]):
-                points[sample, axis, row] = points[sample, axis, row - 1]
 
 
 @inlined
@@ -116,6 +127,7 @@ def _search(
     leaves: Array,
     euclidean: bool,
     best: Array,
+    queue: Array,
     stack: Array,
     found: Array,
 ) -> None:
@@ -143,8 +155,8 @@ def _search(
                 for axis in range(dim):
                     query = load(points, queries + axis * padded)
                     low, high = boxes[sample, node, axis, 0], boxes[sample, node, axis, 1]
-                    gap = greater(greater(query - high, filled(low) - query), 0)
-                    reach = reach + gap * gap if euclidean else greater(reach, gap)
+                    gap = greater(query - high, greater(filled(low) - query, 0))
+                    reach = _widened(reach, gap, euclidean)
                 if not any_below(reach, bound):
                     continue
                 if spans[node, 1] - spans[node, 0] > WIDTH:
@@ -152,18 +164,50 @@ def _search(
                     stack[waiting], stack[waiting + 1] = near ^ 1, near
                     waiting += 2
                     continue
-                for row in range(np.uint64(spans[node, 0]), np.uint64(spans[node, 1])):
-                    reach = filled(0)
-                    for axis in range(dim):
-                        gap = load(points, queries + axis * padded) - points[sample, axis, row]
-                        if euclidean:
-                            reach = reach + gap * gap
-                        else:
-                            reach = greater(reach, greater(gap, gap * -1))
-                    if any_below(reach, bound):
-                        for level in range(0, len(best), WIDTH):
-                            held = load(best, level)
-                            store(best, level, lesser(held, reach))
-                            reach = greater(held, reach)
-                        bound = load(best, last)
+                first = sample * dim * padded + spans[node, 0]
+                _merge(best, queue, _queue_nearer(points, queries, first, euclidean, bound, queue))
+                bound = load(best, last)
             store(found, sample * padded + spans[leaf, 0], bound)
+
+
+@inlined
+def _widened(reach: Any, gap: Any, euclidean: bool) -> Any:
+    return reach + gap * gap if euclidean else greater(reach, magnitude(gap))
+
+
+@inlined
+def _queue_nearer(
+    points: Array, queries: int, first: int, euclidean: bool, bound: Any, queue: Array
+) -> int:
+    """Queue the distances to each row of a leaf that beats `bound` in some lane.
+
+    Rows go four at a time, so that their arithmetic overlaps. Returns the queue's length.
+    """
+    _, dim, padded = points.shape
+    end = 0
+    for row in range(first, first + WIDTH, 4):
+        a = b = c = d = filled(0)
+        for offset in range(0, dim * padded, padded):
+            query = load(points, queries + offset)
+            a = _widened(a, query - repeated(points, row + offset), euclidean)
+            b = _widened(b, query - repeated(points, row + offset + 1), euclidean)
+            c = _widened(c, query - repeated(points, row + offset + 2), euclidean)
+            d = _widened(d, query - repeated(points, row + offset + 3), euclidean)
+        for reach in a, b, c, d:
+            store(queue, end, reach)
+            end += WIDTH * any_below(reach, bound)
+    return end
+
+
+@inlined
+def _merge(best: Array, queue: Array, end: int) -> None:
+    """Sink the queued distances, two at a time, into each lane's sorted list."""
+    store(queue, end, filled(np.inf))
+    for at in range(0, end, 2 * WIDTH):
+        a, b = load(queue, at), load(queue, at + WIDTH)
+        a, b = lesser(a, b), greater(a, b)
+        above = two_above = filled(0)
+        for level in range(0, len(best), WIDTH):
+            held = load(best, level)
+            store(best, level, lesser(held, lesser(greater(above, a), greater(two_above, b))))
+            above, two_above = held, above

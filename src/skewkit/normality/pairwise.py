@@ -17,6 +17,9 @@ from skewkit.numerics.threads import in_parallel
 
 _BLOCK_ROWS = 256
 _BINS_PER_UNIT = 32
+_SERIES = np.array([(-1) ** power / math.factorial(power) for power in range(10)])
+#: Beyond this `_decay` is too small to count.
+_FAR = 1.25
 
 
 def _zirkler_rate(samples: Samples) -> float:
@@ -74,8 +77,17 @@ def energy(samples: Samples) -> Array:
 @cache
 def _mean_distance(dim: int) -> Curve:
     """The mean distance to a standard normal point, from a point at a given radius."""
-    at_centre = math.sqrt(2) * poch(dim / 2, 0.5)
-    return Curve(lambda radius: at_centre * hyp1f1(-0.5, dim / 2, -(radius**2) / 2), 0, 20)
+    half = dim / 2
+
+    def distance(radius: Array) -> Array:
+        x = radius**2 / 2
+        # Kummer's transformation, for the middling x at which SciPy can return infinity.
+        near, series = x < 200, np.empty_like(x)
+        series[near] = np.exp(-x[near]) * hyp1f1(half + 0.5, half, x[near])
+        series[~near] = hyp1f1(-0.5, half, -x[~near])
+        return math.sqrt(2) * poch(half, 0.5) * series
+
+    return Curve(distance, 0, 20)
 
 
 def _pair_sum(samples: Samples, position: int, rate: float) -> Array:
@@ -87,9 +99,10 @@ def _pair_sum(samples: Samples, position: int, rate: float) -> Array:
         return samples.shared(_binned_sums if samples.dim == 1 else _rough_sums)[position]
 
     def exact(white: Array) -> float:
+        triples = np.pad(white, ((0, -samples.dim % 3), (0, 0)))
         blocks = range(0, samples.rows, _BLOCK_ROWS)
         return sum(
-            in_parallel(lambda at: _sum_block(white, at, rate, np.empty(_BLOCK_ROWS)), blocks)
+            in_parallel(lambda at: _sum_block(triples, at, rate, np.empty(_BLOCK_ROWS)), blocks)
         )
 
     return np.array([exact(white) for white in samples.white])
@@ -104,23 +117,41 @@ def _sum_decays(values: Array, rate: float, sums: Array) -> None:
         sums[sample] = whole
 
 
+@inlined
+def _decay(x: Any, degree: int) -> Any:
+    """exp(-32 x) for x from 0 to `_FAR`, as a number or in lanes: a short series, squared five times.
+
+    A sum of kernels needs only a small absolute error, which this gives in half the time of `exp`:
+    4e-14 at degree 9, and 2e-7 at degree 4, besides 32 times the rounding error.
+    """
+    value = x * _SERIES[degree] + _SERIES[degree - 1]
+    for power in range(degree - 2, -1, -1):
+        value = value * x + _SERIES[power]
+    for _ in range(5):
+        value = value * value
+    return value
+
+
 @summing
 def _sum_block(white: Array, start: int, rate: float, squares: Array) -> float:
-    """The ordered pairs that join a row of the block at `start` to that block or an earlier one."""
+    """The ordered pairs that join a row of the block at `start` to that block or an earlier one.
+
+    Columns go three at a time, which spares most trips to `squares`.
+    """
     size = min(len(squares), white.shape[1] - start)
     whole = 0.0
     for row in range(start + size):
-        for other in range(size):
-            squares[other] = 0.0
-        for axis in range(len(white)):
-            here = white[axis, row]
+        for axis in range(0, len(white), 3):
+            a, b, c = white[axis, row], white[axis + 1, row], white[axis + 2, row]
             for other in range(size):
-                gap = white[axis, np.uint64(start + other)] - here
-                squares[other] += gap * gap
+                at = np.uint64(start + other)
+                x, y, z = white[axis, at] - a, white[axis + 1, at] - b, white[axis + 2, at] - c
+                squares[other] = (squares[other] if axis else 0.0) + x * x + y * y + z * z
         part = 0.0
         if rate:
             for other in range(size):
-                part += exp(-0.5 * rate * squares[other])
+                x = squares[other] * (rate / 64)
+                part += _decay(x if x < _FAR else _FAR, 9)
         else:
             for other in range(size):
                 part += math.sqrt(squares[other])
@@ -140,17 +171,6 @@ def _rough_sums(samples: Samples) -> Array:
     return sums
 
 
-@inlined
-def _decay(squares: Any, rate: float) -> Any:
-    """exp(-rate * squares / 2) in lanes, to 3e-6: the 32nd power of a short series."""
-    step = -rate / 64
-    x = lesser(squares, -1 / step)
-    value = (((x * (step**4 / 24) + step**3 / 6) * x + step**2 / 2) * x + step) * x + 1
-    for _ in range(5):
-        value = value * value
-    return value
-
-
 @kernel
 def _sum_lanes(points: Array, rows: int, real: Array, rate: float, sums: Array) -> None:
     count, dim, padded = points.shape
@@ -167,8 +187,8 @@ def _sum_lanes(points: Array, rows: int, real: Array, rate: float, sums: Array) 
                         gap = load(points, (sample * dim + axis) * padded + start)
                         gap = gap - points[sample, axis, row]
                         squares = squares + gap * gap
-                    narrow = narrow + _decay(squares, rate)
-                    wide = wide + _decay(squares, 1.0)
+                    narrow = narrow + _decay(lesser(squares * (rate / 64), _FAR), 4)
+                    wide = wide + _decay(lesser(squares * (1 / 64), _FAR), 4)
                     apart = apart + root(squares)
                 weights = load(real, start) * (2 if first < start else 1)
                 sums[0, sample] += total(narrow * weights)

@@ -7,8 +7,8 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.normality.samples import Shape, transformed
 
-#: In standard deviations. No test can see a finer step.
-_FINEST = 0.002
+#: In standard deviations. No test can see a finer step, and a coarser one leaves no shape to test.
+_FINEST, _COARSEST = 0.002, 2.5
 #: The share of rows that must sit on the grid, which leaves room for a few imputed values.
 _ON_GRID = 0.97
 _MATCHING_ROUNDS = 3
@@ -24,7 +24,7 @@ class Grid:
     @classmethod
     def find(cls, ordered: Array) -> "Grid":
         """From sorted, standardised (columns, rows)."""
-        steps, origins = np.transpose([_find_step(column) for column in ordered])
+        steps, origins = np.transpose([find_step(column) for column in ordered])
         return cls(steps, origins)
 
     def snap(self, values: Array) -> Array:
@@ -64,7 +64,8 @@ class Grid:
         return closest
 
 
-def _find_step(ordered: Array) -> tuple[float, float]:
+def find_step(ordered: Array) -> tuple[float, float]:
+    """The step of a sorted, standardised column and a point of its grid, or zeros."""
     # Arithmetic on recorded values, such as a difference, can leave equal ones a few bits apart.
     starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf) > 1e-5)
     values, counts = ordered[starts], np.diff(starts, append=len(ordered))
@@ -78,13 +79,15 @@ def _find_step(ordered: Array) -> tuple[float, float]:
         gaps = np.diff(anchors)
         for parts in 1, 2, 3:
             step = gaps.min() / parts
-            if step < _FINEST:
+            if not _FINEST <= step <= _COARSEST:
                 break
             for reach in 3, 30, np.inf:  # Each estimate is good enough to count longer gaps.
                 near = gaps[gaps <= reach * step * 1.1]
                 step = near.sum() / np.rint(near / step).sum()
             places = (values - origin) / step
             on_grid = abs(places - np.rint(places)) < 0.05
-            if counts[on_grid].sum() >= _ON_GRID * len(ordered):
+            # Values that crowd round one grid point are a cluster; only one of them counts.
+            crowding = on_grid.sum() - len(np.unique(np.rint(places[on_grid])))
+            if counts[on_grid].sum() - crowding >= _ON_GRID * len(ordered):
                 return step, origin
     return 0.0, 0.0

@@ -10,17 +10,18 @@ from skewkit.normality.ranks import canonical_order
 from skewkit.normality.rounding import Grid
 from skewkit.normality.samples import Conventions, Samples, standardised
 
-#: Up to this many rows, all are simulated.
-WHOLE_ROWS = 2000
 #: The fewest rows at which asymptotic laws may stand in for simulation, and the most that any
 #: test other than a moment test will take.
 SUBSAMPLE_LIMITS = 1000, 30_000
 
 
 def default_subsample(rows: int, dim: int, replicates: int) -> int:
+    """How many rows the tests can take in a few seconds."""
     if not replicates:
         return SUBSAMPLE_LIMITS[1]
-    return WHOLE_ROWS if rows <= WHOLE_ROWS or dim <= 2 else SUBSAMPLE_LIMITS[0]
+    if rows <= (5000 if dim == 1 else 2000):
+        return rows
+    return 2000 if dim <= 2 else 1000
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Selection:
 def select(values: Array, size: int, seed: int, conventions: Conventions, fair: bool) -> Selection:
     """Choose at most `size` of (columns, rows) to simulate.
 
-    If `fair`, the moment tests get no more rows than rounding leaves their asymptotic laws true for.
+    If `fair`, the moment tests get too few rows to mistake rounding for light tails.
     """
     dim, rows = values.shape
     order = canonical_order(standardised(values)[0])

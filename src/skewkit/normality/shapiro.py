@@ -58,7 +58,7 @@ def _wilk_score(statistic: Array, rows: int) -> Array:
     if rows >= 12:
         mean, spread = _wilk_law(rows)
         return (shortfall - mean) / spread
-    mean = polyval(rows, (0.544, -0.39978, 0.025054, -0.0006714))
+    mean = float(polyval(rows, (0.544, -0.39978, 0.025054, -0.0006714)))
     spread = math.exp(polyval(rows, (1.3822, -0.77857, 0.062767, -0.0020322)))
     return (-np.log(0.459 * rows - 2.273 - shortfall) - mean) / spread
 
