@@ -67,16 +67,24 @@ class Ascent:
         ]
 
     def _climb(
-        self, peaks: list[Peak], sample: Sample, penalty: Penalty, tolerance: float, steps: int
+        self,
+        peaks: list[Peak],
+        sample: Sample,
+        penalty: Penalty,
+        tolerance: float,
+        steps: int,
+        bar: float = -np.inf,
     ) -> list[Peak]:
-        """Climb from peaks that share their limits."""
+        """Climb from peaks that share their limits. Those that crawl far below `bar` are stopped."""
         if not peaks:
             return []
         likelihood, box = self.likelihood, peaks[0].box
         watch_shapes = penalty == PLAIN and self._choice is None
 
-        def hopeless(points: Array) -> Array:
-            stop = likelihood.collapsed(points, sample, finished=False)
+        def hopeless(points: Array, values: Array, gains: Array) -> Array:
+            stop = (values + 10 * gains < bar) | likelihood.collapsed(
+                points, sample, finished=False
+            )
             if watch_shapes:
                 stop |= likelihood.runaways(points, sample, finished=False).any(axis=1)
             return stop
@@ -103,17 +111,17 @@ class Ascent:
             for peak, spike in zip(peaks, spikes, strict=True)
         ]
 
-    def screen(self, peaks: list[Peak], sample: Sample) -> list[Peak | None]:
+    def screen(self, peaks: list[Peak], sample: Sample, bar: float) -> list[Peak | None]:
         """Climb roughly, under a penalty that spares moderate skewness but keeps it finite."""
         penalty = self._goal
         if self.likelihood.skewed and (penalty == PLAIN or sample.coarseness > 1):
             penalty = Penalty(sample.coarseness, 1 / 400)
-        climbed = self._climb(peaks, sample, penalty, 1e-5 * sample.coarseness, self._steps)
+        climbed = self._climb(peaks, sample, penalty, 1e-5 * sample.coarseness, self._steps, bar)
         return self._sound(climbed, sample, finished=False)
 
     def _ran_away(self, peaks: list[Peak]) -> Array:
         points = np.array([peak.point for peak in peaks])
-        return self.likelihood.runaways(points, self.sample, finished=True).any(axis=1)
+        return np.any(self.likelihood.runaways(points, self.sample, finished=True), axis=1)
 
     def finish(self, peaks: list[Peak]) -> list[Peak | None]:
         """Climb on the whole sample. Where skewness runs away, climb again under the penalty."""
@@ -139,15 +147,9 @@ class Ascent:
 
     def _differences(self, peak: Peak) -> Array:
         """A step in each coordinate that is small beside what one observation can resolve."""
-        information = self.likelihood.empirical_information(
-            peak.point[None], self.sample.summary(1024)
-        )
-        resolution = np.sqrt(self.sample.count / np.nan_to_num(information[0].diagonal()))
-        # A summary can miss a sharp edge; the climb's own metric has seen it.
-        seen = np.sqrt(self.sample.count * abs(peak.metric.diagonal()))
-        return 1e-6 * np.fmin(np.fmin(resolution, seen), 10 * (1 + abs(peak.point))) + 1e-14 * abs(
-            peak.point
-        )
+        information = damped_inverse(peak.metric, 1e-9).diagonal()
+        resolution = np.sqrt(self.sample.count / information)
+        return 1e-6 * np.fmin(resolution, 10 * (1 + abs(peak.point))) + 1e-14 * abs(peak.point)
 
     def aim(self, peak: Peak, summary: Sample) -> Peak:
         """The peak with a summary's Hessian as its metric, so that few dearer steps remain."""

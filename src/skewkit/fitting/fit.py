@@ -117,7 +117,7 @@ class Fitter:
         with np.errstate(all="ignore"):
             self._sample = prepare(observations)
         #: What holds for every model of this data.
-        self.notes = (*observations.notes, *(t.pile for t in self._sample.ties if t.pile))
+        self.notes = (*observations.notes, *self._sample.piles)
 
     def fit(self, model: Model, *, start: Any = None, others: Sequence[Fit] = ()) -> Fit:
         """Fit `model`, and do no worse than any of `others` that is nested in it."""

@@ -31,7 +31,8 @@ def observed_information(
     points = point + np.concatenate([0 * point[None], moves, -moves[: len(moves) * central]])
     slopes = objective(points)[1][:, free]
     up, down = slopes[1 : len(moves) + 1], slopes[len(moves) + 1 :] if central else slopes[0]
-    change = np.nan_to_num((down - up) / (steps[free, None] * (1 + central)), posinf=0, neginf=0)
+    change = (down - up) / (steps[free, None] * (1 + central))
+    change[~np.isfinite(change)] = 0.0
     return (change + change.T) / 2, slopes[0]
 
 
@@ -40,12 +41,12 @@ def _unit_diagonal(information: Array) -> tuple[Array, Array]:
     return information * scale[..., None] * scale[..., None, :], scale
 
 
-def damped_inverse(information: Array) -> Array:
-    """A safe first metric from positive semidefinite matrices (..., size, size)."""
+def damped_inverse(information: Array, damping: float = 1e-3) -> Array:
+    """A safe inverse of positive semidefinite matrices (..., size, size)."""
     identity = np.eye(information.shape[-1])
     usable = np.isfinite(information).all(axis=(-2, -1), keepdims=True)
     unit, scale = _unit_diagonal(np.where(usable, information, identity) + 1e-30 * identity)
-    return np.linalg.inv(unit + 1e-3 * identity) * scale[..., None] * scale[..., None, :]
+    return np.linalg.inv(unit + damping * identity) * scale[..., None] * scale[..., None, :]
 
 
 def principal_axes(information: Array) -> tuple[Array, Array]:

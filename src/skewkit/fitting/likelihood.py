@@ -93,7 +93,7 @@ class Likelihood(ABC):
         """How many starts make one round of the search."""
         return 4
 
-    def persistence(self) -> tuple[int, int]:
+    def persistence(self, sample: Sample) -> tuple[int, int]:
         """The most rounds to search for, and how many starts must agree on the best to stop."""
         return 3, 2
 
@@ -101,7 +101,7 @@ class Likelihood(ABC):
         """What `evaluate` takes off the log-likelihood."""
         return np.zeros(len(points))
 
-    def neighbours(self, point: Array, rng: np.random.Generator) -> Array:
+    def neighbours(self, point: Array, sample: Sample, rng: np.random.Generator) -> Array:
         """Starts that may lead from this maximum to a higher one nearby."""
         return np.empty((0, self.size))
 

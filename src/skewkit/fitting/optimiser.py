@@ -41,13 +41,13 @@ def climb(
     *,
     tolerance: float,
     steps: int,
-    abandon: Callable[[Array], Array] | None = None,
+    abandon: Callable[[Array, Array, Array], Array] | None = None,
 ) -> tuple[Array, Array, Array]:
     """Maximise from each start, until the predicted further gain is below `tolerance`.
 
     `metrics` (starts, size, size) are first guesses at minus the inverse Hessian. Now and then
-    `abandon(points)` is asked which of the unfinished starts to stop. Returns the points, values
-    and metrics at the end.
+    `abandon(points, values, recent gains)` is asked which of the unfinished starts to stop.
+    Returns the points, values and metrics at the end.
     """
     count, size = starts.shape
     trials = np.ascontiguousarray(np.clip(starts, box.lower, box.upper))
@@ -55,7 +55,7 @@ def climb(
     state[:, _POINT] = state[:, _TRIAL] = trials
     metrics, reduced = np.array(metrics, order="C"), np.empty((size, size))
     values, limits = np.full(count, -np.inf), np.array(box)
-    active = np.arange(count)
+    active, before = np.arange(count), values.copy()
     for step in range(1, steps + 1):
         if not len(active):
             break
@@ -65,7 +65,8 @@ def climb(
         )
         active, trials = active[:going], trials[:going]
         if abandon and going and step % _WATCH_EVERY == 0:
-            keep = ~abandon(state[active, _POINT])
+            keep = ~abandon(state[active, _POINT], values[active], (values - before)[active])
+            before = values.copy()
             active, trials = active[keep], trials[keep]
     return state[:, _POINT].copy(), values, metrics
 

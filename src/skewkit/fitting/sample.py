@@ -12,7 +12,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations
-from skewkit.fitting.ties import Ties, find_ties
+from skewkit.fitting.ties import find_ties
 
 #: Stands for a weight of one on every row, which saves storing them.
 UNIT_WEIGHTS = np.empty(0)
@@ -29,7 +29,8 @@ class Sample:
     names: tuple[str, ...]
     centre: Array
     spread: Array
-    ties: tuple[Ties, ...]
+    steps: Array  # To which each column was recorded, standardised; 0 if it has no ties.
+    piles: tuple[str, ...]  # Sentences about values that are tied far too often.
 
     @property
     def dim(self) -> int:
@@ -98,7 +99,9 @@ def prepare(observations: Observations) -> Sample:
         if max(column.max(), -column.min()) > 1e100:
             raise DataError(f"Column {name!r} has a value over 1e100 times its typical spread.")
     count, names = observations.count, observations.names
-    return Sample(values, merged, count, values.shape[1], names, centre, spread, tuple(ties))
+    steps = np.array([found.step for found in ties]) / spread
+    piles = tuple(found.pile for found in ties if found.pile)
+    return Sample(values, merged, count, values.shape[1], names, centre, spread, steps, piles)
 
 
 def _merge(values: Array, weights: Array | None) -> tuple[Array, Array]:

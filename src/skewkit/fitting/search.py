@@ -9,6 +9,7 @@ from skewkit.core.arrays import Array
 from skewkit.fitting.ascent import Ascent, Peak
 from skewkit.fitting.sample import Sample
 
+_RIVAL = 5.0  # Maxima within this log-likelihood of the best suggest that there are more.
 _METRIC_CELLS = 4_000_000  # Starts climb together only as far as their metrics fit in this.
 
 
@@ -19,7 +20,7 @@ class _Lead:
     rough: Peak
     #: Its log-likelihood on each summary that it has been climbed on.
     trail: list[float]
-    hits: int = 1
+    hits: int = 0
     followed: bool = False
     varied: bool = False
 
@@ -48,21 +49,23 @@ class Search:
         """The best peak, or None if every start collapsed. `hints` are points worth varying."""
         likelihood, coarse, rng = self._likelihood, self._ladder[0], self._rng
         count = starts or likelihood.start_count()
-        rounds, wanted = (1, 1) if starts else likelihood.persistence()
-        points = [likelihood.starts(coarse, rng, count)]
-        points += [likelihood.neighbours(hint, rng) for hint in hints]
+        rounds, wanted = (1, 1) if starts else likelihood.persistence(coarse)
+        fresh, nearby = count, [likelihood.neighbours(hint, coarse, rng) for hint in hints]
         for done in range(1, rounds + 4):
-            self._screen(np.concatenate(points))
+            points = [likelihood.starts(coarse, rng, fresh)] if fresh else []
+            self._screen(np.concatenate(points + nearby), fresh)
             self._follow()
-            points = []
-            for lead, end in self._ends[: wanted // 3 + 1]:
-                if not lead.varied and self._behind(end) < 5:
+            # The more maxima rival the best, the more often it must be found.
+            close = [(lead, end) for lead, end in self._ends if self._behind(end) < _RIVAL]
+            hits = sum(lead.hits for lead, end in close if self._behind(end) < 1e-4)
+            rivals = len({round(self._behind(end), 3) for _, end in close})
+            settled = hits >= min(wanted, count) + 2 * max(0, rivals - 1)
+            fresh, nearby = 0 if settled or done >= rounds else count, []
+            for lead, end in close[: wanted // 2]:
+                if not lead.varied or (fresh and end is close[0][1]):
                     lead.varied = True
-                    points.append(likelihood.neighbours(end.point, rng))
-            hits = sum(lead.hits for lead, end in self._ends if self._behind(end) < 1e-4)
-            if hits < min(wanted, count) and done < rounds:
-                points.append(likelihood.starts(coarse, rng, count))
-            if not sum(map(len, points)):
+                    nearby.append(likelihood.neighbours(end.point, coarse, rng))
+            if not fresh + sum(map(len, nearby)):
                 break
         return self._prove()
 
@@ -74,17 +77,22 @@ class Search:
             self._ends.append((lead, end))
             self._ends.sort(key=lambda pair: -self._ascent.merit(pair[1]))
 
-    def _screen(self, points: Array) -> None:
+    def _screen(self, points: Array, fresh: int) -> None:
+        """Climb on the coarsest summary. Only the first `fresh` points count as hits."""
         coarse, together = self._ladder[0], max(1, _METRIC_CELLS // self._likelihood.size**2)
         for first in range(0, len(points), together):
             starts = self._ascent.peaks_at(points[first : first + together], coarse)
-            for peak in filter(None, self._ascent.screen(starts, coarse)):
-                for lead in self._leads:
-                    if abs(lead.rough.value - peak.value) < 2e-4 * coarse.coarseness:
-                        lead.hits += 1
-                        break
-                else:
-                    self._leads.append(_Lead(peak, [peak.loglik]))
+            bar = self._bar(0) - 1.0
+            for index, peak in enumerate(self._ascent.screen(starts, coarse, bar), first):
+                if peak and peak.loglik > bar - _RIVAL:
+                    self._lead_to(peak).hits += index < fresh
+
+    def _lead_to(self, peak: Peak) -> _Lead:
+        for lead in self._leads:
+            if abs(lead.rough.value - peak.value) < 2e-4 * self._ladder[0].coarseness:
+                return lead
+        self._leads.append(_Lead(peak, [peak.loglik]))
+        return self._leads[-1]
 
     def _bar(self, level: int) -> float:
         """The log-likelihood on a summary below which a lead cannot overtake the best so far."""
@@ -118,7 +126,7 @@ class Search:
         peak, lead.followed = lead.rough, True
         for level, summary in enumerate(self._ladder):
             if level:
-                finer = self._ascent.screen([peak], summary)[0]
+                finer = self._ascent.screen([peak], summary, self._bar(level) - 1.0)[0]
                 if finer is None or finer.loglik < self._bar(level):
                     return None
                 peak = finer
@@ -127,7 +135,7 @@ class Search:
                         other.hits += lead.hits
                         return None
                 lead.trail.append(peak.loglik)
-            if summary.coarseness > 4:
+            if summary.coarseness > 4 and summary.whole_rows > 4096:
                 peak = self._ascent.aim(peak, summary)
         return peak
 

@@ -9,7 +9,7 @@ from skewkit.fitting.likelihood import Likelihood
 
 def degenerate_notes(ascent: Ascent) -> list[str]:
     sample = ascent.sample
-    tied = [name for name, found in zip(sample.names, sample.ties, strict=True) if found.step]
+    tied = [name for name, step in zip(sample.names, sample.steps, strict=True) if step]
     cause = f"the tied values of {listed(map(repr, tied))} or onto " if tied else ""
     return [
         f"Every start collapsed onto {cause}a few points, where the likelihood has no true "

@@ -47,9 +47,11 @@ def find_ties(name: str, ordered: Array, running: Array | None) -> Ties:
     pile, top = "", counts.argmax()
     if counts[top] >= max(5, 0.03 * total) and high[top] - low[top] < rows:
         # Rounding ties a value about as often as its neighbours; a pile stands far above them.
+        # At an end, where detection limits lie, less evidence will do.
         beside = np.array([side for side in (below[top], above[top]) if side != probes[top]])
-        if counts[top] >= 4 * weight_of(beside)[0].max():
-            pile = _describe(name, probes[top], counts[top], low[top] == 0 or high[top] == rows)
+        at_end = len(beside) == 1
+        if counts[top] >= (2 if at_end else 6) * weight_of(beside)[0].max():
+            pile = _describe(name, probes[top], counts[top], at_end)
     return Ties(probes[_PROBES // 2], spread * 1.5, step, pile)
 
 

@@ -82,7 +82,8 @@ def _whiten(terms: Array, values: Array, first: int, rows: int, z: Array, work: 
 def _posterior(terms: Array, work: Array, rows: int, weights: Array, lanes: Array) -> float:
     """Turn each LOG_DENSITY lane into r, and return the log-likelihood.
 
-    Lane 1 is left holding minus the log of each row's largest posterior probability.
+    Lane 0 is left holding the log of each row's largest term and, if there are several, lane 1
+    what the others add to that.
     """
     top, total, scratch = lanes[0], lanes[1], lanes[2]
     for j in range(len(work)):
@@ -164,7 +165,7 @@ def mixture_sums(
         weights: One for each row, or empty for a weight of one on all.
         sums: (mixtures, components, sum_count).
         by_row: Shaped as `sums` with one more axis. Unless that is empty, it gets each row's own
-            terms, and there must be no more than BLOCK rows.
+            terms (LOGLIK without its weight), and there must be no more than BLOCK rows.
     """
     mixtures, components, dim = len(terms), terms.shape[1], len(values)
     work = np.zeros((components, WORK_SIZE))
@@ -184,6 +185,9 @@ def mixture_sums(
             sums[mixture, 0, LOGLIK] += _posterior(own, work, rows, counts, lanes)
             if components > 1:
                 sums[mixture, 0, LABEL_LOGLIK] -= _dot(lanes[1], counts, rows)
+            if by_row.size:
+                for i in range(rows):
+                    by_row[mixture, 0, LOGLIK, i] = lanes[0, i] + lanes[1, i]
             for j in range(components):
                 _accumulate(
                     kind,

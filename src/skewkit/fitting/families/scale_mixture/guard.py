@@ -1,12 +1,15 @@
 """Telling a component from a spike on a few points or on tied values."""
 
+import math
+
 import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.fitting.families.scale_mixture.layout import Layout
 from skewkit.fitting.sample import Sample
-from skewkit.numerics import mixture_sums as sums
 from skewkit.numerics.generators import CONTAMINATED, NORMAL
+from skewkit.numerics.jit import kernel
+from skewkit.numerics.mixture_sums import FACTOR, FIRST, LOC, SECOND, TILT, WEIGHT
 
 _VANISHED = 1e-11  # Of the data's spread: a width that rounding error could account for.
 
@@ -22,31 +25,61 @@ def collapsed(layout: Layout, points: Array, sample: Sample, finished: bool) -> 
     In a mixture, a component's scale must exceed half the recording step in every direction, and
     its edge, scale / sqrt(1 + shape**2), a quarter. An unfinished climb gets more room.
     """
-    mixed, dim = layout.components > 1, layout.dim
-    estimated = (layout.slots[:, layout.factor] >= 0).any(axis=1)
-    if not mixed and layout.kind == NORMAL:  # Its likelihood is bounded.
-        return np.zeros(len(points), bool)
-    terms = layout.terms(points)
-    room = 1.0 if finished else 0.25
+    spikes = np.zeros((len(points), layout.components), bool)
+    least, width, edge = float(least_count(layout.dim)), 0.5, 0.25
+    if layout.components == 1:  # Only heavy tails let a lone component's scale run to 0.
+        if layout.kind == NORMAL:
+            return spikes[:, 0]
+        least, width, edge = min(least, sample.count / 2), 0.1, 0.0
+    if not finished:
+        least, width, edge = least / 4, width / 4, 0.0
+    share, terms = least / sample.count, layout.terms(points)
+    _mark(layout.kind == CONTAMINATED, terms, share, sample.steps, width, edge, spikes)
+    return np.any(spikes & layout.free_scales, axis=1)
 
-    counts = sample.count * terms[:, :, 0, sums.WEIGHT]
-    if layout.kind == CONTAMINATED:  # Its core can collapse by itself, unless the tail is no wider.
-        tail = terms[:, :, 0]
-        counts *= np.where(tail[..., sums.SECOND] < 0.99, 1 - tail[..., sums.FIRST], 1.0)
-    least = least_count(dim) if mixed else min(least_count(dim), sample.count / 2)
-    spike = counts < room * least
 
-    # The precision, in units of the step, must have no large eigenvalue.
-    steps = np.array([found.step for found in sample.ties]) / sample.spread
-    grain = np.maximum(
-        steps * (room if mixed else room / 5), _VANISHED * (1 + abs(terms[:, :, sums.LOC, :dim]))
-    )
-    root = terms[:, :, sums.FACTOR + dim :, :dim] * grain[:, :, None]
-    precision = np.nan_to_num(root.mT @ root, nan=1e100, posinf=1e100, neginf=-1e100)
-    spike |= np.linalg.eigvalsh(precision)[..., -1] > 2**2
-    if mixed and finished and layout.skewed and steps.any():
-        tilt = np.nan_to_num(terms[:, :, sums.TILT, :dim] * steps).clip(-1e50, 1e50)
-        spike |= (
-            np.linalg.eigvalsh(precision + tilt[..., None] * tilt[..., None, :])[..., -1] > 4**2
-        )
-    return (spike & estimated).any(axis=1)
+@kernel
+def _mark(
+    has_core: bool,
+    terms: Array,
+    share: float,
+    steps: Array,
+    width: float,
+    edge: float,
+    spikes: Array,
+) -> None:
+    room = terms[0, 0].copy()
+    for index in range(len(terms)):
+        for j in range(terms.shape[1]):
+            own = terms[index, j]
+            weight = own[0, WEIGHT]
+            if has_core and own[0, SECOND] < 0.99:  # The uncontaminated part can collapse alone.
+                weight *= 1.0 - own[0, FIRST]
+            spikes[index, j] = (
+                weight < share
+                or _narrower(own, steps, width, 0.0, room)
+                or (edge > 0.0 and _narrower(own, steps, edge, 1.0, room))
+            )
+
+
+@kernel
+def _narrower(own: Array, steps: Array, fraction: float, skew: float, room: Array) -> bool:
+    """Whether, in some direction, the width is below this fraction of a step.
+
+    That is so unless I - G (precision + skew tilt tilt') G has a Cholesky factor, where G is
+    diagonal and holds the least widths.
+    """
+    dim = len(steps)
+    for k in range(dim):
+        room[dim, k] = max(fraction * steps[k], _VANISHED * (1.0 + abs(own[LOC, k])))
+        for m in range(k + 1):
+            precision = skew * own[TILT, k] * own[TILT, m]
+            for n in range(k, dim):
+                precision += own[FACTOR + dim + n, k] * own[FACTOR + dim + n, m]
+            rest = (1.0 if m == k else 0.0) - room[dim, k] * room[dim, m] * precision
+            for n in range(m):
+                rest -= room[k, n] * room[m, n]
+            room[k, m] = math.sqrt(rest) if m == k else rest / room[m, m]
+        if not room[k, k] > 0.0:
+            return True
+    return False

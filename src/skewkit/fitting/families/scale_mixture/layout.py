@@ -1,4 +1,4 @@
-"""Between a point's coordinates (see `chain`) and the components' parameters, in either direction."""
+"""From a point's coordinates (see `chain`) to the components' parameters, and back."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -70,6 +70,8 @@ class Layout:
         kept, places = np.unique(names[free], return_inverse=True)
         self.slots = np.full((count, width), -1)
         self.slots[free] = places
+        self.free_scales = free[:, self.factor].any(axis=1)
+        self.free_shapes = free[:, self.shape].any(axis=1)
         self.held = np.where(free, 0.0, held)
         self._pool = (places[:, None] == np.arange(len(kept))) / np.bincount(places)
 
@@ -89,8 +91,8 @@ class Layout:
         """The nearest points that meet the constraints: shared coordinates are averaged."""
         full = full.copy()
         full[:, :, 0] -= full[:, :1, 0]
-        free = np.nan_to_num(full[:, self._free], posinf=1e150, neginf=-1e150)
-        return np.clip(free @ self._pool, self.box.lower, self.box.upper)
+        free = np.fmin(np.fmax(full[:, self._free], -1e150), 1e150) @ self._pool
+        return np.minimum(np.maximum(free, self.box.lower), self.box.upper)
 
     def terms(self, points: Array) -> Array:
         terms = np.zeros((len(points), self.components, *sums.term_shape(self.dim)))
@@ -107,7 +109,7 @@ class Layout:
 
     def encode(self, parts: Components) -> Array:
         """Every component's coordinates. The scatters must be positive definite."""
-        factor = np.linalg.cholesky(parts.scatter)[(..., *self.triangle)]
+        factor = np.linalg.cholesky(parts.scatter)[..., self.triangle[0], self.triangle[1]]
         columns = np.log(parts.weights)[..., None], parts.loc, factor, np.arcsinh(parts.shape)
         full = np.concatenate([*columns, parts.tail], axis=-1)
         full[..., self._diagonal] = np.log(full[..., self._diagonal])

@@ -1,6 +1,6 @@
 """The likelihood of the eight families: one model, in any dimension, with any number of parts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,11 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.text import counted
 from skewkit.distributions.base import Distribution
-from skewkit.fitting.families.scale_mixture import guard, starts
+from skewkit.fitting.families.scale_mixture import em, guard, neighbours, starts
 from skewkit.fitting.families.scale_mixture.chain import pull_back
 from skewkit.fitting.families.scale_mixture.keywords import Keywords
 from skewkit.fitting.families.scale_mixture.layout import Components, Layout
+from skewkit.fitting.families.scale_mixture.moments import weighted_moments
 from skewkit.fitting.likelihood import PLAIN, Likelihood, Model, Penalty
 from skewkit.fitting.sample import Sample
 from skewkit.numerics import mixture_sums as sums
@@ -46,7 +47,7 @@ class ScaleMixtureLikelihood(Likelihood):
         self._keywords = Keywords(model, sample.names)
         self._layout = layout = Layout(model, sample, self._keywords.fixed)
         self.box, self.rows = layout.box, self._keywords.rows
-        self.skewed = bool((layout.slots[:, layout.shape] >= 0).any())
+        self.skewed = bool(layout.free_shapes.any())
         self._sums = sums.sum_count(sample.dim)
         self._cost = model.components * (_ROW_COST[layout.kind] + self._sums / 3)
 
@@ -81,6 +82,16 @@ class ScaleMixtureLikelihood(Likelihood):
             return 0.0
         return float(self._totals(self._layout.terms(point[None]), sample)[0, 0, sums.LABEL_LOGLIK])
 
+    def _by_row(
+        self, terms: Array, sample: Sample, first: int, last: int
+    ) -> Iterator[tuple[slice, Array]]:
+        """Blocks of rows, with their own terms of the sums: (points, all components' sums, rows)."""
+        for start in range(first, last, BLOCK):
+            stop = min(start + BLOCK, last)
+            by_row = np.zeros((*terms.shape[:2], self._sums, stop - start))
+            self._add(terms, sample, start, stop, np.zeros(by_row.shape[:-1]), by_row)
+            yield slice(start, stop), by_row.reshape(len(terms), -1, stop - start)
+
     def empirical_information(self, points: Array, sample: Sample) -> Array:
         terms, width = self._layout.terms(points), self.model.components * self._sums
         if len(points) > 1 and len(points) * width**2 > 2e6:  # Bounds the memory.
@@ -89,13 +100,8 @@ class ScaleMixtureLikelihood(Likelihood):
         weights = sample.weights if len(sample.weights) else np.broadcast_to(1.0, sample.rows)
 
         def add(cases: slice, first: int, last: int, out: Array) -> None:
-            by_row = np.zeros((len(out), self.model.components, self._sums, BLOCK))
-            unused = np.zeros(by_row.shape[:-1])
-            for start in range(first, last, BLOCK):
-                rows = min(BLOCK, last - start)
-                self._add(terms[cases], sample, start, start + rows, unused, by_row)
-                block = by_row.reshape(len(out), width, BLOCK)[..., :rows]
-                block = block * weights[start : start + rows] ** -0.5
+            for rows, block in self._by_row(terms[cases], sample, first, last):
+                block *= weights[rows] ** -0.5
                 out += block @ block.mT
 
         products = sum_chunks(add, (len(terms), width, width), sample.rows, self._cost)
@@ -113,8 +119,13 @@ class ScaleMixtureLikelihood(Likelihood):
             return 12
         return 1 if self._layout.kind == NORMAL and not self._layout.skewed else 4
 
-    def persistence(self) -> tuple[int, int]:
-        return (4, 3) if self._layout.dim == 1 else (8, 6)
+    def persistence(self, sample: Sample) -> tuple[int, int]:
+        rounds, wanted = (4, 3) if self._layout.dim == 1 else (16, 6)
+        # Rough seconds for one round. Large models get fewer.
+        seconds = (
+            self.start_count() * (40 + self.size) * (sample.rows * self._cost + self.size**2) * 1e-9
+        )
+        return int(np.clip(2 / seconds, 1, rounds)), wanted
 
     def penalties(self, points: Array, penalty: Penalty) -> Array:
         if not penalty.strength:
@@ -130,7 +141,7 @@ class ScaleMixtureLikelihood(Likelihood):
             self._layout.terms(points),
             self._layout.expand(points)[..., self._layout.tail],
         )
-        return self._point(starts.em_step(self._layout, terms, self._totals(terms, sample), tail))
+        return self._point(em.em_step(self._layout, terms, self._totals(terms, sample), tail))
 
     def starts(self, sample: Sample, rng: np.random.Generator, count: int) -> Array:
         points = self._point(starts.fresh_starts(self._layout, sample, rng, count))
@@ -138,10 +149,14 @@ class ScaleMixtureLikelihood(Likelihood):
             points = self.em_step(points, sample)
         return points
 
-    def neighbours(self, point: Array, rng: np.random.Generator) -> Array:
-        return self._point(
-            starts.varied_starts(self._layout, self._layout.decode(point[None]), rng)
-        )
+    def neighbours(self, point: Array, sample: Sample, rng: np.random.Generator) -> Array:
+        layout, runs = self._layout, []
+        if layout.dim == 1 and layout.components > 1:
+            blocks = self._by_row(layout.terms(point[None]), sample, 0, sample.rows)
+            density = np.exp(np.concatenate([block[0, sums.LOGLIK] for _, block in blocks]))
+            runs = neighbours.crowded_runs(sample, density)
+        found = neighbours.neighbours(layout, layout.decode(point[None]), runs, rng)
+        return np.concatenate([np.empty((0, self.size)), *map(self._point, found)])
 
     def start_at(self, start: Any, sample: Sample) -> Array:
         if isinstance(start, Distribution):
@@ -163,7 +178,7 @@ class ScaleMixtureLikelihood(Likelihood):
 
     def stand_in(self, sample: Sample) -> Array:
         """Every component as the one normal law that fits all of the data."""
-        mean, covariance, _ = starts.moments(sample.values, sample.row_weights())
+        mean, covariance, _ = weighted_moments(sample.values, sample.row_weights())
         one = np.ones(()), mean, covariance, 0 * mean, self._layout.normal_tail
         axes = (1, self.model.components)
         return self._point(Components(*(np.broadcast_to(x, axes + x.shape) for x in one)))[0]
@@ -178,18 +193,22 @@ class ScaleMixtureLikelihood(Likelihood):
             return found
         terms = layout.terms(points)
         steepness = np.linalg.norm(terms[:, :, sums.SLANT], axis=-1)
-        free = (layout.slots[:, layout.shape] >= 0).any(axis=1)
-        which, component = np.nonzero((steepness >= (1 if finished else 30)) & free)
-        # A finite shape always has rows on its steep side, and a summary shows that cheaply.
-        for rows in dict.fromkeys([sample.summary(2048), sample]):
-            if not len(which):
-                return found
-            steeper = terms[which][None].repeat(3, axis=0)
-            steeper[1:, np.arange(len(which)), component, sums.SLANT] *= [[[2.0]], [[1e30]]]
+        which, component = np.nonzero((steepness >= (1 if finished else 30)) & layout.free_shapes)
+        if not len(which):
+            return found
+        steeper = terms[which][None].repeat(3, axis=0)
+        steeper[1:, np.arange(len(which)), component, sums.SLANT] *= [[[2.0]], [[1e30]]]
+
+        def runs(rows: Sample, slack: float) -> Array:
             logliks = self._totals(steeper.reshape(-1, *terms.shape[1:]), rows)[:, 0, sums.LOGLIK]
             here, doubled, infinite = logliks.reshape(3, -1)
-            runs = np.minimum(doubled, infinite) > here - (1e-6 if rows is sample else 1e3)
-            which, component = which[runs], component[runs]
+            return np.minimum(doubled, infinite) > here - slack
+
+        # A summary usually shows cheaply that rows lie on the steep side.
+        if sample.rows > 8192 and not runs(sample.summary(2048), 100 + 1e-3 * sample.count).any():
+            return found
+        running = runs(sample, 1e-6)
+        which, component = which[running], component[running]
         for index, j in zip(which, component, strict=True):
             slots = np.concatenate([layout.slots[j, layout.loc], layout.slots[j, layout.shape]])
             found[index, slots[slots >= 0]] = True

@@ -1,0 +1,88 @@
+"""Starts near a maximum, each changing one thing that a climb cannot change by small steps."""
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.fitting.families.scale_mixture.layout import Components, Layout
+from skewkit.fitting.families.scale_mixture.moments import Moments, outer
+from skewkit.fitting.families.scale_mixture.starts import random_slants, retailed
+from skewkit.fitting.sample import Sample
+from skewkit.numerics.generators import CONTAMINATED, NORMAL
+
+_RUNS = np.array([2, 3, 5, 8, 12, 18, 27, 40, 60])
+
+
+def _copies(at: Moments, count: int) -> Moments:
+    return Moments(*(field.repeat(count, axis=0) for field in at))
+
+
+def _turned(at: Moments, rng: np.random.Generator) -> Moments:
+    """One component's skew reversed or, in several dimensions, swung aside or sharpened."""
+    groups, dim = at.slant.shape[1:]
+    keep = np.array([-1.0] if dim == 1 else [-1.0, 0.0, 2.0, 4.0, 8.0]).repeat(groups)[:, None]
+    index = np.arange(len(keep))
+    turned = _copies(at, len(index))
+    own = turned.slant[index, index % groups]
+    own /= np.linalg.norm(own, axis=1, keepdims=True) + 1e-300
+    noise = rng.normal(size=own.shape) * np.where(keep < 0, 1e-9, dim**-0.5)
+    turned.slant[index, index % groups] = random_slants(rng, keep * own + noise) * np.maximum(
+        1, keep / 2
+    )
+    return turned
+
+
+def crowded_runs(sample: Sample, density: Array) -> list[tuple[float, float, float]]:
+    """The share, middle and width of the two runs of one column most in excess of `density`."""
+    values, lengths = sample.values[0], _RUNS[_RUNS < sample.rows / 2, None]
+    edges = np.concatenate([values[:1], (values[1:] + values[:-1]) / 2, values[-1:]])
+    seen = np.append(0, np.cumsum(sample.row_weights()))
+    due = np.append(0, np.cumsum(density * np.diff(edges))) * sample.count
+    first = np.arange(sample.rows)
+    last = np.minimum(first + lengths, sample.rows)
+    count, expected = seen[last] - seen[first], due[last] - due[first] + 1e-9
+    gain = count * np.log(count / expected) - (count - expected)
+    gain[
+        ~(count > np.maximum(expected, 5)) | (edges[last] - edges[first] < 2 * sample.steps[0])
+    ] = 0
+    runs = []
+    while len(runs) < 2 and gain.max(initial=0) > 1:
+        length, low = np.unravel_index(gain.argmax(), gain.shape)
+        high = last[length, low]
+        ends = edges[low], edges[high]
+        runs.append((count[length, low] / sample.count, sum(ends) / 2, ends[1] - ends[0]))
+        gain[(first < high) & (last > low)] = 0
+    return runs
+
+
+def _moved(at: Moments, runs: list[tuple[float, float, float]]) -> Moments:
+    """Two adjacent components merged, and the one thus freed placed on a crowded run."""
+    order = np.argsort(at.mean[0, :, 0])
+    moves = [(order[k : k + 2], run) for k in range(len(order) - 1) for run in runs]
+    moved = _copies(at, len(moves))
+    for index, (pair, (share, middle, width)) in enumerate(moves):
+        weights, mean, covariance, slant, _ = (field[index] for field in moved)
+        free, kept = pair[np.argsort(weights[pair])]
+        within = weights[pair] / weights[pair].sum()
+        centre = within @ mean[pair]
+        covariance[kept] = within @ (covariance[pair] + outer(mean[pair] - centre))[:, 0]
+        mean[kept], weights[kept] = centre, weights[pair].sum()
+        mean[free], covariance[free], weights[free] = middle, width**2 / 10, 0.7 * share
+        slant[free] = np.clip(slant[free], -1, 1)
+    return moved
+
+
+def neighbours(
+    layout: Layout,
+    parts: Components,
+    runs: list[tuple[float, float, float]],
+    rng: np.random.Generator,
+) -> list[Components]:
+    at = Moments.of(parts)
+    at.slant[:] *= np.minimum(1, 15 / np.linalg.norm(at.slant, axis=-1, keepdims=True))
+    found = [_moved(at, runs).components()] if runs else []
+    if layout.skewed:
+        found.append(_turned(at, rng).components())
+    if layout.kind != NORMAL:
+        copies = _copies(at, 4 if layout.kind == CONTAMINATED else 2)
+        found.append(retailed(layout.kind, copies.components(), rng))
+    return found
