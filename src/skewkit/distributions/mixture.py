@@ -140,11 +140,11 @@ class UnivariateMixture(Mixture, Univariate):
         tails = [each._log_tail(x, upper) for each in self.components]
         return log_mean_probability(tails, self._shares())
 
-    def _moment(self, order: int, about: Values) -> Values:
-        return self._average(each._moment(order, about) for each in self.components)
+    def _moment(self, order: int, about: Values, unit: Values) -> Values:
+        return self._average(each._moment(order, about, unit) for each in self.components)
 
     def _support(self) -> tuple[Values, Values]:
-        low, high = np.inf, -np.inf
+        low, high = np.array(np.inf), np.array(-np.inf)
         for each, share in zip(self.components, self._shares(), strict=True):
             first, last = each._support()
             low = np.minimum(low, np.where(share > 0, first, np.inf))

@@ -16,6 +16,7 @@ from skewkit.distributions.scale_mixture import FAR, HALF_NORMAL_MEAN, ScaleMixt
 from skewkit.numerics.orthants import orthant_probability
 
 _BLOCK = 16384
+_CDF_COLUMNS = 100
 
 
 class MultivariateScaleMixture(ScaleMixture, Multivariate):
@@ -84,10 +85,13 @@ class MultivariateScaleMixture(ScaleMixture, Multivariate):
         z = (row - self.loc) / self._scales
         if not z.min() > -np.inf:
             return np.exp(z.min())
-        # The integral is most accurate with the tightest limit first.
-        bounded = [index for index in np.argsort(z) if z[index] < np.inf]
-        if not bounded:
+        bounded = np.flatnonzero(z < np.inf)
+        if not len(bounded):
             return 1.0
+        if len(bounded) > _CDF_COLUMNS:
+            raise DataError(
+                f"cdf takes limits in at most {_CDF_COLUMNS} columns, not {len(bounded)}."
+            )
         law = self.marginal(bounded)
         if len(bounded) == 1:
             return law.cdf(row[bounded[0]])

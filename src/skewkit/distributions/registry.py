@@ -1,4 +1,7 @@
-"""Finds the laws in this package's modules, so that a new family is one new file."""
+"""Finds the laws in this package's modules, so that a new family is one new file.
+
+A module lists its public laws in `__all__`.
+"""
 
 import inspect
 import pkgutil

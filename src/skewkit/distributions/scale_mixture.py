@@ -11,6 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.core.errors import DataError
 from skewkit.distributions.base import Distribution, Univariate
 from skewkit.distributions.parameters import Values
 from skewkit.numerics.generators import log_generator
@@ -19,12 +20,18 @@ HALF_NORMAL_MEAN = math.sqrt(2 / math.pi)
 
 # Beyond this many scales a power tail is an exact power, and a square could overflow.
 FAR = 1e100
+_LARGEST_SHAPE = 1e50
 
 
 class ScaleMixture(Distribution):
     """What the law of U must supply."""
 
     _kind: ClassVar[int]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if np.greater(abs(self._shape), _LARGEST_SHAPE).any():
+            raise DataError(f"shape must be at most {_LARGEST_SHAPE:g} in size.")
 
     @property
     def _skewed(self) -> bool:
@@ -105,23 +112,22 @@ class UnivariateScaleMixture(ScaleMixture, Univariate):
             z = folded * abs(generator.standard_normal(size)) + plain * z
         return self.loc + self.scale * z * self._draw_stretch(generator, size)
 
-    def _moment(self, order: int, about: Values) -> Values:
-        return self._shifted_moment(order, self.loc - about, self.scale)
+    def _moment(self, order: int, about: Values, unit: Values) -> Values:
+        return self._shifted_moment(order, (self.loc - about) / unit, self.scale / unit)
 
     def _central_moment(self, order: int) -> Values:
-        return np.power(self.scale, order) * self._standard_central_moment(order)
-
-    def _standard_central_moment(self, order: int) -> Values:
         return self._shifted_moment(order, -self._shifted_moment(1, 0.0, 1.0), 1.0)
 
     def _shifted_moment(self, order: int, shift: Values, scale: Values) -> Values:
         """E[(shift + scale * stretch * Z) ** order]."""
         folded, plain = self._normal_shares()
-        moments = [1.0, HALF_NORMAL_MEAN * folded]  # of Z, by parts
-        boundary = moments[1]
+        moments = [1.0, HALF_NORMAL_MEAN * folded]  # of Z, each from an earlier one by parts
+        odd_part = moments[1]
         for power in range(2, order + 1):
-            boundary = boundary * (power - 2) * plain**2 if power % 2 else boundary
-            moments.append((power - 1) * moments[power - 2] + (boundary if power % 2 else 0))
+            moments.append((power - 1) * moments[power - 2])
+            if power % 2:
+                odd_part = odd_part * (power - 2) * plain**2
+                moments[power] = moments[power] + odd_part
         total = sum(
             float(math.comb(order, power))
             * np.power(shift, order - power)

@@ -28,10 +28,10 @@ from skewkit.numerics.elementary import (
 from skewkit.numerics.jit import inlined, kernel
 
 _FAR = 3.0  # Owen's T loses three digits to cancellation by here.
-_NEAR_SQUARES = leggauss(20)[0][10:] ** 2
-_NEAR_WEIGHTS = leggauss(20)[1][10:] / math.pi
-_FAR_NODES = 2 * laggauss(14)[0][:12]  # The last two nodes add nothing that a float can hold.
-_FAR_WEIGHTS = laggauss(14)[1][:12] / math.pi
+_NEAR_SQUARES = leggauss(24)[0][12:] ** 2
+_NEAR_WEIGHTS = leggauss(24)[1][12:] / math.pi
+_FAR_NODES = 2 * laggauss(20)[0][:16]  # The last four nodes add nothing that a float can hold.
+_FAR_WEIGHTS = laggauss(20)[1][:16] / math.pi
 _CENTRAL_SERIES = np.array([(-0.5) ** n / (math.factorial(n) * (2 * n + 1)) for n in range(8)])
 
 # Scratch lanes at constant offsets in one array, so that the compiler sees that they are apart.
@@ -77,7 +77,7 @@ def _far_sums(work: Array, rows: int) -> None:
     for i in range(rows):
         h, k = work[_H + i], work[_H + i] * work[_B + i]
         total = 0.0
-        for node in range(12):
+        for node in range(16):
             square = k * k + _FAR_NODES[node]
             total += _FAR_WEIGHTS[node] / (math.sqrt(square) * (h * h + square))
         # Where this underflows or is NaN, the exponent alone decides the result.
@@ -123,9 +123,12 @@ def _block_logcdf(z: Array, shape: Array, out: Array, work: Array, order: Array)
     for i in range(rows):
         beyond = work[_B + i] * work[_SUM + i]
         within = work[_CENTRAL + i] + work[_B + i] * work[_WEDGE + i]
-        complement = (z[i] > 0.0) & (beyond < 0.5)
-        value = log(1.0 - beyond if complement else within if z[i] > 0.0 else work[_SUM + i])
-        rounding = ((1.0 - (1.0 - beyond)) - beyond) / (1.0 - beyond)
+        # The cdf is either the smaller of these two or its complement, taken as log1p would.
+        smaller = beyond if beyond < 0.5 else within
+        complement = (z[i] > 0.0) == (beyond < 0.5)
+        rest = 1.0 - smaller
+        value = log(rest if complement else within if z[i] > 0.0 else work[_SUM + i])
+        rounding = ((1.0 - rest) - smaller) / rest
         out[i] = value + (rounding if complement else 0.0 if z[i] > 0.0 else -work[_H + i])
 
 
@@ -143,7 +146,7 @@ def _left_of_quantile(p: float, shape: float) -> float:
     at_zero = math.atan2(1.0, shape) / math.pi
     if p > at_zero:
         return (p - at_zero) / (2.0 * NORMAL_PEAK)
-    return -math.sqrt(2.0 * math.log(at_zero / p)) / math.hypot(1.0, max(shape, 0.0))
+    return -math.sqrt(2.0 * (math.log(at_zero) - math.log(p))) / math.hypot(1.0, max(shape, 0.0))
 
 
 @kernel

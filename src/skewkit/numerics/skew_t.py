@@ -73,13 +73,16 @@ def logcdf(z: Array, shape: Array, df: Array, out: Array) -> None:
         if not h < math.inf:
             out[i] = 0.0 if z[i] > 0.0 else z[i]
             continue
-        beyond = wedge = _log_wedge(h, b, df[i])
-        if b > 0.0 and (z[i] > 0.0) == (shape[i] > 0.0):
-            both = LOG_2 + _log_wedge(h, 0.0, df[i])
-            beyond = both + math.log1p(-math.exp(wedge - both)) if wedge < both else both
-        if z[i] <= 0.0:
-            out[i] = beyond
-        elif beyond > -LOG_2 and h * h < min(df[i], 1.0):
-            out[i] = math.log(_central(h, df[i]) + math.exp(wedge))
+        close = h * h < min(df[i], 1.0)
+        central = _central(h, df[i]) if close else math.nan
+        long = b == 0.0 or (z[i] > 0.0) == (shape[i] > 0.0)
+        beyond = wedge = _log_wedge(h, b, df[i]) if b > 0.0 else math.nan
+        if long:
+            both = math.log1p(-central) if close else LOG_2 + _log_wedge(h, 0.0, df[i])
+            wedge = min(wedge, both - LOG_2) if b > 0.0 else both - LOG_2
+            beyond = both + math.log1p(-math.exp(wedge - both)) if both > -1e15 else both
+        if long and close and beyond > -LOG_2:
+            within = central + math.exp(wedge)
+            out[i] = math.log(within) if z[i] > 0.0 else math.log1p(-within)
         else:
-            out[i] = math.log1p(-math.exp(beyond))
+            out[i] = math.log1p(-math.exp(beyond)) if z[i] > 0.0 else beyond

@@ -78,15 +78,16 @@ class Univariate(Distribution):
     @quietly
     def moment(self, order: int) -> Values:
         """E[X ** order]. One that diverges is inf if `order` is even, and NaN if it is odd."""
-        return self._each(self._moment(require_integer("order", order, 0, 100), 0.0))[()]
+        return self._each(self._moment(require_integer("order", order, 0, 100), 0.0, 1.0))[()]
 
     @quietly
     def var(self) -> Values:
         """The variance: inf if it diverges, and NaN if there is no mean."""
-        return self._each(self._central_moment(2))[()]
+        return self._each(np.square(self._anchor()[1]) * self._central_moment(2))[()]
 
+    @quietly
     def std(self) -> Values:
-        return np.sqrt(self.var())
+        return self._each(self._anchor()[1] * np.sqrt(self._central_moment(2)))[()]
 
     @quietly
     def skewness(self) -> Values:
@@ -111,8 +112,8 @@ class Univariate(Distribution):
         """log P(X > x) if `upper`, else log P(X <= x)."""
 
     @abstractmethod
-    def _moment(self, order: int, about: Values) -> Values:
-        """E[(X - about) ** order]."""
+    def _moment(self, order: int, about: Values, unit: Values) -> Values:
+        """E[((X - about) / unit) ** order]."""
 
     def _support(self) -> tuple[Values, Values]:
         return -np.inf, np.inf
@@ -121,10 +122,11 @@ class Univariate(Distribution):
         return np.exp(self._log_tail(x, upper=False))
 
     def _mean(self) -> Array:
-        return self._each(self._moment(1, 0.0))
+        return self._each(self._moment(1, 0.0, 1.0))
 
     def _central_moment(self, order: int) -> Values:
-        return self._moment(order, self._mean())
+        """In units of the anchor's width, so that no power overflows."""
+        return self._moment(order, self._mean(), self._anchor()[1])
 
     def _quantile(self, q: Array, upper: bool) -> Array:
         q = np.broadcast_to(q, np.broadcast_shapes(q.shape, self.batch_shape))
