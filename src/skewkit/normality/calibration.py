@@ -13,14 +13,19 @@ from skewkit.normality.battery import Tail
 
 
 def monte_carlo_p(statistics: Array, tail: Tail) -> Array:
-    """For each row, the share of rows that are at least as extreme."""
+    """For each row, its rank from the extreme over the number of rows. Equals share a mid-rank."""
     ordered, count = np.sort(statistics), len(statistics)
     # Rounded samples can be equal, and then their statistics differ only in the last bits.
     slack = 1e-8 * (ordered[3 * count // 4] - ordered[count // 4]) + 1e-12 * abs(statistics)
-    upper = 1 - np.searchsorted(ordered, statistics - slack, side="left") / count
-    lower = np.searchsorted(ordered, statistics + slack, side="right") / count
-    p_values = {"upper": upper, "lower": lower, "both": np.minimum(2 * np.minimum(upper, lower), 1)}
-    return np.rint(p_values[tail] * count) / count
+    below = np.searchsorted(ordered, statistics - slack, side="left")
+    lower = (below + 1 + np.searchsorted(ordered, statistics + slack, side="right")) / 2
+    upper = count + 1 - lower
+    ranks = {
+        "upper": upper,
+        "lower": lower,
+        "both": np.minimum(2 * np.minimum(upper, lower), count),
+    }
+    return ranks[tail] / count
 
 
 def from_all_rows(p_values: Array, asymptotic: float, tail: Tail, share: float) -> Array:
@@ -44,10 +49,10 @@ def from_all_rows(p_values: Array, asymptotic: float, tail: Tail, share: float) 
 
 
 def combined_p(p_values: Sequence[Array]) -> float:
-    """The share of rows whose smallest p-value is as small as the data's.
+    """The data's mid-rank by smallest p-value, over the number of rows.
 
     Where the smallest are equal, the product of all of them decides.
     """
     smallest, product = np.min(p_values, axis=0), np.log(p_values).sum(axis=0)
-    tied = (smallest == smallest[0]) & (product <= product[0] + 1e-9)
-    return float(np.mean((smallest < smallest[0]) | tied))
+    gap = np.where(smallest == smallest[0], product - product[0], np.sign(smallest - smallest[0]))
+    return float((np.sum(gap < -1e-9) + 1 + np.sum(gap <= 1e-9)) / (2 * len(gap)))

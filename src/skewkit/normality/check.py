@@ -115,7 +115,6 @@ def _check(data: Any, request: _Request, positions: Array | None = None) -> Norm
     p_value = evidence.combined(tests)
     leading = evidence.leading()
     column_p = [evidence.column_p(index) for index in range(dim)]
-    broad = selection.broad
     findings = {
         observed.names[index]: describe(values[index])
         for index in _columns_off(column_p, p_value, leading, request.replicates)
@@ -129,8 +128,8 @@ def _check(data: Any, request: _Request, positions: Array | None = None) -> Norm
         next_step=next_step,
         n_obs=rows,
         replicates=request.replicates,
-        skewness=broad.shared(multivariate_skewness).item(),
-        kurtosis=broad.shared(multivariate_kurtosis).item(),
+        skewness=selection.broad.shared(multivariate_skewness).item(),
+        kurtosis=selection.broad.shared(multivariate_kurtosis).item(),
         n_outliers=n_outliers,
         outlier_distance=limit,
         stored_tests=evidence.table(),

@@ -139,7 +139,7 @@ def explain(
         return (
             f"The data is consistent with a {normal} distribution (p = {p_value:.3g}). {reason}",
             reason,
-            "Methods that assume normality are reasonable, though tests can miss a small departure.",
+            "Methods that assume normality are reasonable, but a small departure can go unseen.",
         )
     if findings:
         reason = f"{shown[0].upper()}{shown[1:]}."

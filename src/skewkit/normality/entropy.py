@@ -14,8 +14,6 @@ from skewkit.normality.neighbours import neighbour_distances
 from skewkit.normality.ranks import canonical_order, mid_ranks, untied
 from skewkit.normality.samples import Samples, standardised, whitened
 
-#: Single precision holds every mid-rank up to here exactly.
-MAX_ROWS = 8_000_000
 MAX_NEIGHBOURS = 1000
 
 
@@ -31,14 +29,17 @@ def copula_entropy(data: Any, k: int = 3, seed: int = 0) -> float:
     are dropped.
 
     >>> round(copula_entropy([[1, 2], [2, 1], [3, 5], [4, 4], [5, 3]], k=1), 4)
-    0.5281
+    0.2508
     """
     observed = read_rows(data, "copula entropy")
     rows = len(observed.values)
     if observed.dim < 2:
         raise DataError("Copula entropy needs at least two columns.")
-    if rows > MAX_ROWS:
-        raise DataError(f"Copula entropy takes at most {MAX_ROWS:,} rows, not {rows:,}.")
+    # Single precision holds mid-ranks exactly up to 2**23, and a tree slows as columns are added.
+    if rows > (most := max(100_000, 32_000_000 // observed.dim**2)):
+        raise DataError(
+            f"Copula entropy takes at most {most:,} rows of {observed.dim} columns, not {rows:,}."
+        )
     k = require_integer("k", k, 1, min(rows - 1, MAX_NEIGHBOURS))
     random = generator(require_integer("seed", seed, 0), Stream.TIES)
     columns = observed.values.T

@@ -77,17 +77,9 @@ def energy(samples: Samples) -> Array:
 @cache
 def _mean_distance(dim: int) -> Curve:
     """The mean distance to a standard normal point, from a point at a given radius."""
-    half = dim / 2
-
-    def distance(radius: Array) -> Array:
-        x = radius**2 / 2
-        # Kummer's transformation, for the middling x at which SciPy can return infinity.
-        near, series = x < 200, np.empty_like(x)
-        series[near] = np.exp(-x[near]) * hyp1f1(half + 0.5, half, x[near])
-        series[~near] = hyp1f1(-0.5, half, -x[~near])
-        return math.sqrt(2) * poch(half, 0.5) * series
-
-    return Curve(distance, 0, 20)
+    half = dim / 2 - 1e-13 * (dim == 100)  # At exactly 50, SciPy's hyp1f1 can return infinity.
+    at_centre = math.sqrt(2) * poch(half, 0.5)
+    return Curve(lambda radius: at_centre * hyp1f1(-0.5, half, -(radius**2) / 2), 0, 20)
 
 
 def _pair_sum(samples: Samples, position: int, rate: float) -> Array:
@@ -119,7 +111,7 @@ def _sum_decays(values: Array, rate: float, sums: Array) -> None:
 
 @inlined
 def _decay(x: Any, degree: int) -> Any:
-    """exp(-32 x) for x from 0 to `_FAR`, as a number or in lanes: a short series, squared five times.
+    """exp(-32 x) for x from 0 to `_FAR`, as a number or in lanes: a series, squared five times.
 
     A sum of kernels needs only a small absolute error, which this gives in half the time of `exp`:
     4e-14 at degree 9, and 2e-7 at degree 4, besides 32 times the rounding error.
@@ -206,9 +198,9 @@ def _binned_sums(samples: Samples) -> Array:
     _bin(ordered, half, counts)
     at_lag = np.fft.irfft(abs(np.fft.rfft(counts)) ** 2)
     squares = np.fft.fftfreq(4 * half, _BINS_PER_UNIT / (4 * half)) ** 2
-    # Sharing a value between two bins blurs it, so the kernels are narrowed by as much.
+    # Sharing a value among three bins blurs it, so the kernels are narrowed by as much.
     rates = np.array([[_zirkler_rate(samples)], [1.0]])
-    narrowing = 1 - rates / (3 * _BINS_PER_UNIT**2)
+    narrowing = 1 - rates / (2 * _BINS_PER_UNIT**2)
     kernels = np.exp(-rates / narrowing * squares / 2) / np.sqrt(narrowing)
     apart = np.vecdot(ordered, 2.0 * np.arange(1 - rows, rows, 2))
     return np.vstack([kernels @ at_lag.T, apart])
@@ -216,9 +208,12 @@ def _binned_sums(samples: Samples) -> Array:
 
 @kernel
 def _bin(values: Array, zero: int, counts: Array) -> None:
+    """Share each value by a quadratic spline, whose variance is the same wherever it falls."""
     for sample in range(len(values)):
         for row in range(values.shape[1]):
             position = values[sample, row] * _BINS_PER_UNIT + zero
-            cell = int(position)
-            counts[sample, cell] += 1 - (position - cell)
-            counts[sample, cell + 1] += position - cell
+            cell = np.uint64(position + 0.5)
+            offset = position - cell
+            counts[sample, cell - np.uint64(1)] += 0.5 * (0.5 - offset) ** 2
+            counts[sample, cell] += 0.75 - offset**2
+            counts[sample, cell + np.uint64(1)] += 0.5 * (0.5 + offset) ** 2
