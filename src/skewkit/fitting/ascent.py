@@ -82,9 +82,9 @@ class Ascent:
         watch_shapes = penalty == PLAIN and self._choice is None
 
         def hopeless(points: Array, values: Array, gains: Array) -> Array:
-            stop = (values + 10 * gains < bar) | likelihood.collapsed(
-                points, sample, finished=False
-            )
+            stop = likelihood.collapsed(points, sample, finished=False)
+            if bar > -np.inf:
+                stop |= values + likelihood.penalties(points, penalty) + 10 * gains < bar
             if watch_shapes:
                 stop |= likelihood.runaways(points, sample, finished=False).any(axis=1)
             return stop
@@ -111,13 +111,20 @@ class Ascent:
             for peak, spike in zip(peaks, spikes, strict=True)
         ]
 
-    def screen(self, peaks: list[Peak], sample: Sample, bar: float) -> list[Peak | None]:
-        """Climb roughly, under a penalty that spares moderate skewness but keeps it finite."""
-        penalty = self._goal
-        if self.likelihood.skewed and (penalty == PLAIN or sample.coarseness > 1):
+    def screen(
+        self, peaks: list[Peak], sample: Sample, bar: float, *, penalized: bool = False
+    ) -> list[Peak | None]:
+        """Climb roughly, by default under a penalty so mild that it only keeps skewness finite."""
+        penalty = PENALIZED if penalized else self._goal
+        if self.likelihood.skewed and (penalty == PLAIN or sample.coarseness > 4):
             penalty = Penalty(sample.coarseness, 1 / 400)
         climbed = self._climb(peaks, sample, penalty, 1e-5 * sample.coarseness, self._steps, bar)
         return self._sound(climbed, sample, finished=False)
+
+    def _polish(self, peaks: list[Peak], penalty: Penalty) -> list[Peak]:
+        # The plain log-likelihood is not flat at a penalised maximum, so that needs more digits.
+        tolerance = 1e-12 if penalty.strength else NEGLIGIBLE / 100
+        return self._climb(peaks, self.sample, penalty, tolerance, 3 * self._steps)
 
     def _ran_away(self, peaks: list[Peak]) -> Array:
         points = np.array([peak.point for peak in peaks])
@@ -125,13 +132,10 @@ class Ascent:
 
     def finish(self, peaks: list[Peak]) -> list[Peak | None]:
         """Climb on the whole sample. Where skewness runs away, climb again under the penalty."""
-        tolerance, steps = NEGLIGIBLE / 100, 3 * self._steps
-        climbed = self._climb(peaks, self.sample, self._goal, tolerance, steps)
+        climbed = self._polish(peaks, self._goal)
         if self._choice is None:
             again = np.flatnonzero(self._ran_away(climbed))
-            refits = self._climb(
-                [peaks[k] for k in again], self.sample, PENALIZED, tolerance, steps
-            )
+            refits = self._polish([peaks[index] for index in again], PENALIZED)
             for index, refit in zip(again, refits, strict=True):
                 climbed[index] = refit
         return self._sound(climbed, self.sample, finished=True)
@@ -141,8 +145,7 @@ class Ascent:
         if peak.penalty == self._goal:
             found = self.finish(starts)
         else:
-            climbed = self._climb(starts, self.sample, peak.penalty, NEGLIGIBLE / 100, self._steps)
-            found = self._sound(climbed, self.sample, finished=True)
+            found = self._sound(self._polish(starts, peak.penalty), self.sample, finished=True)
         return max(filter(None, found), key=lambda end: end.value, default=None)
 
     def _differences(self, peak: Peak) -> Array:

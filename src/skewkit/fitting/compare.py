@@ -60,7 +60,8 @@ def compare(
     with progress.task("Fitting models", len(models)) as advance:
         for model in models:
             try:
-                fits.append(fitter.fit(model, others=[f for f in fits if f.status in RANKED]))
+                ranked = [found for found in fits if found.status in RANKED]
+                fits.append(fitter.fit(model, others=ranked, criterion=criterion))
             except (DataError, ArithmeticError, np.linalg.LinAlgError) as error:
                 failures.append(Failure(model.family, model.components, str(error)))
             advance(1)

@@ -15,14 +15,15 @@ from skewkit.fitting.ascent import NEGLIGIBLE, Ascent, Peak
 from skewkit.fitting.families import forms_mixtures, likelihood_for
 from skewkit.fitting.information import Curvature, parameter_table
 from skewkit.fitting.likelihood import PENALIZED, PLAIN, Model
-from skewkit.fitting.result import Fit, model_label, model_phrase
+from skewkit.fitting.result import Fit, charge, model_label, model_phrase
 from skewkit.fitting.sample import prepare
 from skewkit.fitting.search import Search
-from skewkit.fitting.status import degenerate_notes, judge
+from skewkit.fitting.status import FEW_AGREED, degenerate_notes, judge
 from skewkit.numerics.threads import single_threaded_blas
 
 MAX_COMPONENTS = 20
 MAX_COLUMNS = 50
+_CONTENTION = 6.0  # The log-likelihood that a longer search might still find.
 
 
 def fit(
@@ -119,51 +120,62 @@ class Fitter:
         #: What holds for every model of this data.
         self.notes = (*observations.notes, *self._sample.piles)
 
-    def fit(self, model: Model, *, start: Any = None, others: Sequence[Fit] = ()) -> Fit:
-        """Fit `model`, and do no worse than any of `others` that is nested in it."""
+    def fit(
+        self, model: Model, start: Any = None, others: Sequence[Fit] = (), criterion: str = "bic"
+    ) -> Fit:
+        """Fit `model`, doing no worse than any of `others` that is nested in it.
+
+        The search is brief if the model lies far behind the best of those by `criterion`.
+        """
         if model.components > 1 and not forms_mixtures(model.family):
             raise DataError(f"The {model.family} family can only be fitted as one component.")
+        sample = self._sample
         with single_threaded_blas(), np.errstate(all="ignore"):
-            likelihood = likelihood_for(model, self._sample)
-            if likelihood.size > self._sample.count:
+            likelihood = likelihood_for(model, sample)
+            if likelihood.size > sample.count:
                 raise DataError(
-                    f"{counted(self._sample.count, 'observation')} cannot determine the "
-                    f"{likelihood.size:,} parameters of {model_phrase(model.family, model.components)}."
+                    f"{counted(sample.count, 'observation')} cannot determine "
+                    f"{counted(likelihood.size, 'parameter')}."
                 )
-            ascent = Ascent(likelihood, self._sample, self._options.penalty)
-            nested = [f for f in others if likelihood.contains(f.family, f.components)]
-            nested.sort(key=lambda other: -other.loglik)
-            peak = self._maximise(ascent, start, nested)
-            if peak is None:
-                stand_in = ascent.held_at(likelihood.stand_in(self._sample), PLAIN)
-                return self._result(ascent, stand_in, "degenerate", degenerate_notes(ascent))
-            if nested and not peak.penalty.strength and self._short_of(peak, nested[0]):
-                return self._as_nested(ascent, nested[0])
-            return self._result(ascent, peak, *judge(ascent, peak))
+            ascent = Ascent(likelihood, sample, self._options.penalty)
+            if not likelihood.size:
+                held = replace(
+                    ascent.measure(ascent.held_at(np.empty(0), PLAIN))[0], converged=True
+                )
+                return self._result(ascent, held, "converged", [])
+            if start is not None:
+                return self._judged(
+                    ascent, ascent.from_point(likelihood.start_at(start, sample)), []
+                )
+            return self._searched(ascent, others, criterion)
 
-    def _short_of(self, peak: Peak, other: Fit) -> bool:
-        return (
-            peak.loglik + self._sample.log_jacobian
-            < other.loglik - 20 * NEGLIGIBLE - 1e-13 * abs(other.loglik)
-        )
-
-    def _maximise(self, ascent: Ascent, start: Any, nested: list[Fit]) -> Peak | None:
+    def _searched(self, ascent: Ascent, others: Sequence[Fit], criterion: str) -> Fit:
         likelihood, sample = ascent.likelihood, self._sample
-        if not likelihood.size:
-            return replace(ascent.measure(ascent.held_at(np.empty(0), PLAIN))[0], converged=True)
-        if start is not None:
-            return ascent.from_point(likelihood.start_at(start, sample))
+        nested = [other for other in others if likelihood.contains(other.family, other.components)]
+        nested.sort(key=lambda other: -other.loglik)
         alike = [other for other in nested if other.components == likelihood.model.components]
+        lowest = min((getattr(other, criterion) for other in others), default=np.inf)
+        to_win = (charge(criterion, likelihood.size, sample.count) - lowest) / 2
+
+        search = Search(ascent, np.random.default_rng(self._options.seed))
         hints = [likelihood.start_at(other.dist, sample) for other in alike[:1]]
-        rng = np.random.default_rng(self._options.seed)
-        peak = Search(ascent, rng).run(self._options.starts, hints)
-        floor = nested[:1] if peak else alike[:1]
-        if floor and (peak is None or self._short_of(peak, floor[0])):
-            found = filter(
-                None, [peak, ascent.from_point(likelihood.start_at(floor[0].dist, sample))]
-            )
-            return max(found, key=ascent.merit, default=None)
-        return peak
+        peak = search.run(self._options.starts, hints, to_win - _CONTENTION - sample.log_jacobian)
+        for floor in nested[:1] if peak else alike[:1]:
+            slack = 20 * NEGLIGIBLE + 1e-13 * abs(floor.loglik)
+            least = floor.loglik - sample.log_jacobian - slack
+            if peak is None or peak.loglik < least:
+                above = ascent.from_point(likelihood.start_at(floor.dist, sample))
+                peak = max(filter(None, [peak, above]), key=ascent.merit, default=None)
+            if peak and peak.loglik < least and not peak.penalty.strength:
+                return self._as_nested(ascent, floor)
+        return self._judged(ascent, peak, [] if search.agreed else [FEW_AGREED])
+
+    def _judged(self, ascent: Ascent, peak: Peak | None, doubts: list[str]) -> Fit:
+        if peak is None:
+            stand_in = ascent.held_at(ascent.likelihood.stand_in(self._sample), PLAIN)
+            return self._result(ascent, stand_in, "degenerate", degenerate_notes(ascent))
+        status, notes = judge(ascent, peak)
+        return self._result(ascent, peak, status, notes + doubts)
 
     def _as_nested(self, ascent: Ascent, other: Fit) -> Fit:
         """The nested model's own law, as a fit of the larger model."""

@@ -64,6 +64,8 @@ def climb(
             active, found, slopes, trials, state, values, metrics, reduced, limits, tolerance
         )
         active, trials = active[:going], trials[:going]
+        if step == _WATCH_EVERY // 2:
+            before = values.copy()
         if abandon and going and step % _WATCH_EVERY == 0:
             keep = ~abandon(state[active, _POINT], values[active], (values - before)[active])
             before = values.copy()

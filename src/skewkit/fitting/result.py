@@ -22,6 +22,11 @@ CRITERIA = ("aic", "bic", "edc", "icl")
 RANKED = ("converged", "boundary", "penalized")
 
 
+def charge(criterion: str, n_params: int, n_obs: float) -> float:
+    """What a criterion adds to -2 loglik for the parameters."""
+    return n_params * {"aic": 2.0, "edc": 0.2 * math.sqrt(n_obs)}.get(criterion, math.log(n_obs))
+
+
 def model_label(family: str, components: int) -> str:
     """'skew-t', or 'skew-t x2' for a mixture."""
     return family if components == 1 else f"{family} x{components}"
@@ -82,16 +87,16 @@ class Fit(Result):
 
     @property
     def aic(self) -> float:
-        return 2 * self.n_params - 2 * self.loglik
+        return charge("aic", self.n_params, self.n_obs) - 2 * self.loglik
 
     @property
     def bic(self) -> float:
-        return math.log(self.n_obs) * self.n_params - 2 * self.loglik
+        return charge("bic", self.n_params, self.n_obs) - 2 * self.loglik
 
     @property
     def edc(self) -> float:
         """The efficient determination criterion, which charges 0.2 sqrt(n) for a parameter."""
-        return 0.2 * math.sqrt(self.n_obs) * self.n_params - 2 * self.loglik
+        return charge("edc", self.n_params, self.n_obs) - 2 * self.loglik
 
     @property
     def icl(self) -> float:

@@ -41,27 +41,46 @@ class Search:
         self._ascent, self._rng, self._likelihood = ascent, rng, ascent.likelihood
         components, size = self._likelihood.model.components, self._likelihood.size
         self._ladder = _ladder(ascent.sample, components, size)
+        #: Whether enough starts reached the best peak to make a higher one unlikely.
+        self.agreed = False
         self._leads: list[_Lead] = []
         #: Where the leads that were followed ended, the best first.
         self._ends: list[tuple[_Lead, Peak]] = []
 
-    def run(self, starts: int | None, hints: Sequence[Array]) -> Peak | None:
-        """The best peak, or None if every start collapsed. `hints` are points worth varying."""
+    def run(self, starts: int | None, hints: Sequence[Array], relevant: float) -> Peak | None:
+        """The best peak, or None if every start collapsed.
+
+        `hints` are points worth varying. While the best log-likelihood is below `relevant`, the
+        model is out of contention, and the search is brief.
+        """
         likelihood, coarse, rng = self._likelihood, self._ladder[0], self._rng
         count = starts or likelihood.start_count()
-        rounds, wanted = (1, 1) if starts else likelihood.persistence(coarse)
+        rounds, wanted = likelihood.persistence(coarse)
+        rounds = 1 if starts else rounds
         fresh, nearby = count, [likelihood.neighbours(hint, coarse, rng) for hint in hints]
         for done in range(1, rounds + 4):
             points = [likelihood.starts(coarse, rng, fresh)] if fresh else []
-            self._screen(np.concatenate(points + nearby), fresh)
+            self._screen(np.concatenate(points + nearby), fresh, penalized=False)
+            # The penalised likelihood has maxima of its own, to which few runaways may lead.
+            if (
+                nearby
+                and coarse.coarseness <= 4
+                and self._ends
+                and self._ends[0][1].penalty.strength
+            ):
+                self._screen(np.concatenate(nearby), 0, penalized=True)
             self._follow()
+
             # The more maxima rival the best, the more often it must be found.
             close = [(lead, end) for lead, end in self._ends if self._behind(end) < _RIVAL]
             hits = sum(lead.hits for lead, end in close if self._behind(end) < 1e-4)
             rivals = len({round(self._behind(end), 3) for _, end in close})
-            settled = hits >= min(wanted, count) + 2 * max(0, rivals - 1)
-            fresh, nearby = 0 if settled or done >= rounds else count, []
-            for lead, end in close[: wanted // 2]:
+            self.agreed = hits >= min(wanted, count) + 2 * max(0, rivals - 1)
+            minor = bool(close) and close[0][1].loglik < relevant
+            if minor and done > 1:
+                break
+            fresh, nearby = 0 if self.agreed or minor or done >= rounds else count, []
+            for lead, end in close[: 1 if minor else wanted // 2]:
                 if not lead.varied or (fresh and end is close[0][1]):
                     lead.varied = True
                     nearby.append(likelihood.neighbours(end.point, coarse, rng))
@@ -77,13 +96,15 @@ class Search:
             self._ends.append((lead, end))
             self._ends.sort(key=lambda pair: -self._ascent.merit(pair[1]))
 
-    def _screen(self, points: Array, fresh: int) -> None:
+    def _screen(self, points: Array, fresh: int, *, penalized: bool) -> None:
         """Climb on the coarsest summary. Only the first `fresh` points count as hits."""
         coarse, together = self._ladder[0], max(1, _METRIC_CELLS // self._likelihood.size**2)
         for first in range(0, len(points), together):
             starts = self._ascent.peaks_at(points[first : first + together], coarse)
             bar = self._bar(0) - 1.0
-            for index, peak in enumerate(self._ascent.screen(starts, coarse, bar), first):
+            for index, peak in enumerate(
+                self._ascent.screen(starts, coarse, bar, penalized=penalized), first
+            ):
                 if peak and peak.loglik > bar - _RIVAL:
                     self._lead_to(peak).hits += index < fresh
 

@@ -4,11 +4,12 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.fitting.families.scale_mixture.layout import Components, Layout
-from skewkit.fitting.families.scale_mixture.moments import Moments, outer
+from skewkit.fitting.families.scale_mixture.moments import Moments, definite, outer, sds, times
 from skewkit.fitting.families.scale_mixture.starts import random_slants, retailed
 from skewkit.fitting.sample import Sample
 from skewkit.numerics.generators import CONTAMINATED, NORMAL
 
+_STEEP = 15.0
 _RUNS = np.array([2, 3, 5, 8, 12, 18, 27, 40, 60])
 
 
@@ -19,7 +20,7 @@ def _copies(at: Moments, count: int) -> Moments:
 def _turned(at: Moments, rng: np.random.Generator) -> Moments:
     """One component's skew reversed or, in several dimensions, swung aside or sharpened."""
     groups, dim = at.slant.shape[1:]
-    keep = np.array([-1.0] if dim == 1 else [-1.0, 0.0, 2.0, 4.0, 8.0]).repeat(groups)[:, None]
+    keep = np.array([-1.0] if dim == 1 else [-1.0, 0.0, 2.0, 6.0]).repeat(groups)[:, None]
     index = np.arange(len(keep))
     turned = _copies(at, len(index))
     own = turned.slant[index, index % groups]
@@ -31,8 +32,28 @@ def _turned(at: Moments, rng: np.random.Generator) -> Moments:
     return turned
 
 
+def _shifted(parts: Components, steep: Array, rng: np.random.Generator) -> Components:
+    """One sharp edge moved past a few rows, inwards or outwards."""
+    dim = parts.loc.shape[-1]
+    ways = np.array([1.0, -1.0] if dim == 1 else [1.0, 1.0, 0.5, -1.0]).repeat(len(steep))[:, None]
+    at = np.arange(len(ways)), np.resize(steep, len(ways))
+    shifted = Components(*(field.repeat(len(ways), axis=0) for field in parts))
+    scatter = shifted.scatter[at]
+    tilt = shifted.shape[at] / sds(scatter)
+    pull = times(scatter, tilt)
+    steepness = np.sqrt(abs((pull * tilt).sum(axis=1, keepdims=True)))
+    shifted.loc[at] += ways * rng.uniform(0.03, 0.25, ways.shape) * pull / steepness
+    swing = np.linalg.solve(
+        np.linalg.cholesky(definite(scatter)).mT, rng.normal(size=(len(ways), dim, 1))
+    )
+    shifted.shape[at] = (
+        (tilt / steepness + 0.1 * swing[..., 0]) * np.minimum(steepness, 40) * sds(scatter)
+    )
+    return shifted._replace(scatter=definite(shifted.scatter))
+
+
 def crowded_runs(sample: Sample, density: Array) -> list[tuple[float, float, float]]:
-    """The share, middle and width of the two runs of one column most in excess of `density`."""
+    """The share, middle and width of short and long runs of one column that exceed `density`."""
     values, lengths = sample.values[0], _RUNS[_RUNS < sample.rows / 2, None]
     edges = np.concatenate([values[:1], (values[1:] + values[:-1]) / 2, values[-1:]])
     seen = np.append(0, np.cumsum(sample.row_weights()))
@@ -45,12 +66,13 @@ def crowded_runs(sample: Sample, density: Array) -> list[tuple[float, float, flo
         ~(count > np.maximum(expected, 5)) | (edges[last] - edges[first] < 2 * sample.steps[0])
     ] = 0
     runs = []
-    while len(runs) < 2 and gain.max(initial=0) > 1:
-        length, low = np.unravel_index(gain.argmax(), gain.shape)
-        high = last[length, low]
-        ends = edges[low], edges[high]
-        runs.append((count[length, low] / sample.count, sum(ends) / 2, ends[1] - ends[0]))
-        gain[(first < high) & (last > low)] = 0
+    for band in (slice(0, 4), slice(0, 4), slice(4, 7), slice(7, None)):
+        if gain[band].max(initial=0) > 1.5:
+            length, low = np.unravel_index(gain[band].argmax(), gain[band].shape)
+            high = last[band][length, low]
+            share, ends = count[band][length, low] / sample.count, (edges[low], edges[high])
+            runs.append((share, sum(ends) / 2, ends[1] - ends[0]))
+            gain[band][(first < high) & (last[band] > low)] = 0
     return runs
 
 
@@ -78,10 +100,13 @@ def neighbours(
     rng: np.random.Generator,
 ) -> list[Components]:
     at = Moments.of(parts)
-    at.slant[:] *= np.minimum(1, 15 / np.linalg.norm(at.slant, axis=-1, keepdims=True))
+    steepness = np.linalg.norm(at.slant, axis=-1, keepdims=True)
+    at.slant[:] *= np.minimum(1, _STEEP / steepness)
     found = [_moved(at, runs).components()] if runs else []
     if layout.skewed:
         found.append(_turned(at, rng).components())
+    if (steepness > _STEEP).any():
+        found.append(_shifted(parts, np.flatnonzero(steepness > _STEEP), rng))
     if layout.kind != NORMAL:
         copies = _copies(at, 4 if layout.kind == CONTAMINATED else 2)
         found.append(retailed(layout.kind, copies.components(), rng))
