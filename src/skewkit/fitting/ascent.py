@@ -75,7 +75,7 @@ class Ascent:
         steps: int,
         bar: float = -np.inf,
     ) -> list[Peak]:
-        """Climb from peaks that share their limits. Those that crawl far below `bar` are stopped."""
+        """Climb from peaks that share their limits, stopping those that crawl below `bar`."""
         if not peaks:
             return []
         likelihood, box = self.likelihood, peaks[0].box

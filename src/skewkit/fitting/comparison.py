@@ -104,7 +104,8 @@ class Comparison(Result):
             alike = sum(
                 row["weight"] for row in (best, *rest) if row["components"] == best["components"]
             )
-            text += f" Models with {counted(best['components'], 'component')} have {_percent(alike)} of it in all."
+            parts = counted(best["components"], "component")
+            text += f" In all, models with {parts} have {_percent(alike)} of the evidence."
         return text
 
     def ranking(self, most: int | None = None) -> list[Block]:

@@ -160,13 +160,16 @@ class Fitter:
         search = Search(ascent, np.random.default_rng(self._options.seed))
         hints = [likelihood.start_at(other.dist, sample) for other in alike[:1]]
         peak = search.run(self._options.starts, hints, to_win - _CONTENTION - sample.log_jacobian)
-        for floor in nested[:1] if peak else alike[:1]:
+        if peak is None and hints:
+            peak = ascent.from_point(hints[0])
+        if peak and nested:
+            floor = nested[0]
             slack = 20 * NEGLIGIBLE + 1e-13 * abs(floor.loglik)
             least = floor.loglik - sample.log_jacobian - slack
-            if peak is None or peak.loglik < least:
+            if peak.loglik < least:
                 above = ascent.from_point(likelihood.start_at(floor.dist, sample))
-                peak = max(filter(None, [peak, above]), key=ascent.merit, default=None)
-            if peak and peak.loglik < least and not peak.penalty.strength:
+                peak = max(filter(None, [peak, above]), key=ascent.merit)
+            if peak.loglik < least and not peak.penalty.strength:
                 return self._as_nested(ascent, floor)
         return self._judged(ascent, peak, [] if search.agreed else [FEW_AGREED])
 
@@ -195,7 +198,7 @@ class Fitter:
             empirical = likelihood.empirical_information(point[None], sample)[0]
             curvature = curvature._replace(information=empirical[curvature.free][:, curvature.free])
         estimates, undetermined = parameter_table(likelihood, point, curvature)
-        if undetermined:
+        if undetermined and peak.converged:
             notes.append(
                 f"The likelihood is flat in {listed(undetermined)}, so there is no standard error."
             )

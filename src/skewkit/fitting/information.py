@@ -69,8 +69,14 @@ def parameter_table(
     """
     information, free, steps = curvature
     moves = np.diag(steps)[free]
-    values = likelihood.estimates(point + np.concatenate([0 * point[None], moves, -moves]))
-    estimate, up, down = values[0], values[1 : len(moves) + 1], values[len(moves) + 1 :]
+    values = likelihood.estimates(
+        point + np.concatenate([0 * point[None], moves, -moves]), centred=True
+    )
+    estimate, up, down = (
+        likelihood.estimates(point[None])[0],
+        values[1 : len(moves) + 1],
+        values[len(moves) + 1 :],
+    )
     jacobian = np.where(up == down, 0.0, up - down).T / (2 * steps[free])
     curvatures, axes = principal_axes(information)
     loadings = jacobian @ axes

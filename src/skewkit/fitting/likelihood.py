@@ -79,10 +79,11 @@ class Likelihood(ABC):
         """The point of a user's law or mapping of parameters, or of a nested model's law."""
 
     @abstractmethod
-    def estimates(self, points: Array) -> Array:
+    def estimates(self, points: Array, *, centred: bool = False) -> Array:
         """The value of each of `rows`, in the data's units: (points, rows).
 
-        The first point decides the order of the components.
+        The first point decides the order of the components. If `centred`, locations are measured
+        from the sample's centre, so that differences between points keep their digits.
         """
 
     @abstractmethod

@@ -31,6 +31,7 @@ class Sample:
     spread: Array
     steps: Array  # To which each column was recorded, standardised; 0 if it has no ties.
     piles: tuple[str, ...]  # Sentences about values that are tied far too often.
+    pile_gaps: Array  # Standardised, from each column's pile to the next value, or 0.
 
     @property
     def dim(self) -> int:
@@ -99,9 +100,9 @@ def prepare(observations: Observations) -> Sample:
         if max(column.max(), -column.min()) > 1e100:
             raise DataError(f"Column {name!r} has a value over 1e100 times its typical spread.")
     count, names = observations.count, observations.names
-    steps = np.array([found.step for found in ties]) / spread
+    steps, gaps = np.array([(found.step, found.pile_gap) for found in ties]).T.copy() / spread
     piles = tuple(found.pile for found in ties if found.pile)
-    return Sample(values, merged, count, values.shape[1], names, centre, spread, steps, piles)
+    return Sample(values, merged, count, values.shape[1], names, centre, spread, steps, piles, gaps)
 
 
 def _merge(values: Array, weights: Array | None) -> tuple[Array, Array]:

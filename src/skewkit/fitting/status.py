@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from skewkit.core.arrays import Array
 from skewkit.core.text import listed, number
 from skewkit.fitting.ascent import Ascent, Peak
 from skewkit.fitting.likelihood import Likelihood
@@ -22,11 +23,14 @@ def degenerate_notes(ascent: Ascent) -> list[str]:
     ]
 
 
-def _rows_moved_by(likelihood: Likelihood, peak: Peak, which: np.ndarray) -> dict[str, float]:
+def _rows_moved_by(likelihood: Likelihood, peak: Peak, which: Array) -> dict[str, float]:
     """The parameters that depend on the coordinates `which`, with their values."""
     inward = np.where(peak.point >= likelihood.box.upper, -1e-9, 1e-9) * (1 + abs(peak.point))
-    here, moved = likelihood.estimates(np.array([peak.point, peak.point + which * inward]))
-    return {row.name: a for row, a, b in zip(likelihood.rows, here, moved, strict=True) if a != b}
+    here, moved = likelihood.estimates(
+        np.array([peak.point, peak.point + which * inward]), centred=True
+    )
+    values = likelihood.estimates(peak.point[None])[0]
+    return {likelihood.rows[index].name: values[index] for index in np.flatnonzero(here != moved)}
 
 
 def judge(ascent: Ascent, peak: Peak) -> tuple[str, list[str]]:

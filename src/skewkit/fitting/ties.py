@@ -17,6 +17,7 @@ class Ties(NamedTuple):
     spread: float
     step: float
     pile: str  # A sentence about a value that is tied far too often, or "".
+    pile_gap: float  # From that value to the next, or 0.
 
 
 def find_ties(name: str, ordered: Array, running: Array | None) -> Ties:
@@ -52,7 +53,7 @@ def find_ties(name: str, ordered: Array, running: Array | None) -> Ties:
         at_end = len(beside) == 1
         if counts[top] >= (2 if at_end else 6) * weight_of(beside)[0].max():
             pile = _describe(name, probes[top], counts[top], at_end)
-    return Ties(probes[_PROBES // 2], spread * 1.5, step, pile)
+    return Ties(probes[_PROBES // 2], spread * 1.5, step, pile, gaps[top] if pile else 0.0)
 
 
 def _describe(name: str, value: float, count: float, at_end: bool) -> str:

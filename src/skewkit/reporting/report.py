@@ -7,8 +7,13 @@ from typing import ClassVar
 from skewkit.core.results import Block, Heading, Result
 from skewkit.core.text import counted, listed
 from skewkit.fitting.comparison import Comparison
+from skewkit.normality.diagnosis import LEVEL
 from skewkit.normality.result import NormalityResult
 from skewkit.reporting.wording import describe
+
+_STILL_NORMAL = (
+    "So the data departs from the normal, but no other model repays its extra parameters."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,11 +32,17 @@ class Analysis(Result):
     def blocks(self, most: int | None = None) -> list[Block]:
         best = self.comparison.best
         subject = listed(best.columns) + (" together" if len(best.columns) > 1 else "")
+        rejected = self.normality is not None and self.normality.p_value <= LEVEL
         return [
             Heading(f"{subject} ({counted(best.n_obs, 'row')})"),
             *([self.normality.verdict] if self.normality else []),
             self.comparison.verdict,
             *describe(best),
+            *(
+                [_STILL_NORMAL]
+                if rejected and (best.family, best.components) == ("normal", 1)
+                else []
+            ),
             best.estimates,
             *self.comparison.ranking(most),
         ]

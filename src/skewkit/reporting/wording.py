@@ -12,7 +12,8 @@ def describe(fit: Fit) -> list[str]:
     if fit.components == 1:
         return [f"It is {_portrait(fit.dist, fit.columns)}."]
     return [
-        f"Component {index} holds {_share(weight)} of the data. It is {_portrait(law, fit.columns)}."
+        f"Component {index} holds {_share(weight)} of the data and is "
+        f"{_portrait(law, fit.columns)}."
         for index, (law, weight) in enumerate(
             zip(fit.dist.components, fit.dist.weights, strict=True)
         )

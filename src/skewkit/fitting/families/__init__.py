@@ -15,7 +15,7 @@ from skewkit.fitting.sample import Sample
 
 @cache
 def _likelihoods() -> dict[str, Callable[[Model, Sample], Likelihood]]:
-    found = {}
+    found: dict[str, Callable[[Model, Sample], Likelihood]] = {}
     for info in pkgutil.iter_modules(__path__, f"{__name__}."):
         found |= getattr(import_module(info.name), "LIKELIHOODS", {})
     return found

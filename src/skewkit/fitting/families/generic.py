@@ -18,7 +18,7 @@ _LIMIT = 30.0
 
 
 class GenericLikelihood(Likelihood):
-    """Each parameter is stretched over the whole line; `loc` and `scale` follow the data's units."""
+    """Each range is stretched over the whole line; `loc` and `scale` follow the data's units."""
 
     def __init__(self, model: Model, sample: Sample) -> None:
         law: Any = law_for(model.family, 1)
@@ -41,10 +41,12 @@ class GenericLikelihood(Likelihood):
         values = {require_choice("parameter", name, known): value for name, value in given.items()}
         return np.array([known[k].checked(values[k]) if k in values else np.nan for k in known])
 
-    def estimates(self, points: Array) -> Array:
+    def estimates(self, points: Array, *, centred: bool = False) -> Array:
         line = np.zeros((len(points), len(self.rows)))
         line[:, self._free] = points
-        natural = self._shift + self._unit * from_line(line, self._low, self._high)
+        natural = (0.0 if centred else self._shift) + self._unit * from_line(
+            line, self._low, self._high
+        )
         return np.where(self._free, natural, self._fixed)
 
     def distribution(self, point: Array) -> Distribution:

@@ -27,14 +27,15 @@ def collapsed(layout: Layout, points: Array, sample: Sample, finished: bool) -> 
     """
     spikes = np.zeros((len(points), layout.components), bool)
     least, width, edge = float(least_count(layout.dim)), 0.5, 0.25
+    steps = np.maximum(sample.steps, sample.pile_gaps)
     if layout.components == 1:  # Only heavy tails let a lone component's scale run to 0.
         if layout.kind == NORMAL:
             return spikes[:, 0]
-        least, width, edge = min(least, sample.count / 2), 0.1, 0.0
+        least, width, edge, steps = min(least, sample.count / 2), 0.1, 0.0, sample.steps
     if not finished:
         least, width, edge = least / 4, width / 4, 0.0
     share, terms = least / sample.count, layout.terms(points)
-    _mark(layout.kind == CONTAMINATED, terms, share, sample.steps, width, edge, spikes)
+    _mark(layout.kind == CONTAMINATED, terms, share, steps, width, edge, spikes)
     return np.any(spikes & layout.free_scales, axis=1)
 
 

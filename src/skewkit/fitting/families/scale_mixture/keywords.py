@@ -1,6 +1,6 @@
 """Parameters as users name them: the rows of `params`, and the `fixed` and `start` arguments."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -23,10 +23,11 @@ class Keywords:
     """A model's parameters by keyword, each an array (components, ...) in the data's units."""
 
     def __init__(self, model: Model, names: tuple[str, ...]) -> None:
-        self._law: Any = law_for(model.family, len(names))
+        law: Any = law_for(model.family, len(names))
+        self._law = law
         self._count, self._names = model.components, names
         mixing = (_WEIGHTS,) if self._count > 1 else ()
-        self._parameters = {each.name: each for each in (*mixing, *self._law.parameters)}
+        self._parameters = {each.name: each for each in (*mixing, *law.parameters)}
         self._places = self._name_rows(shared=set())
         shared = {"scale", "scatter"} if model.common_scale else set()
         shared |= set(_NEUTRAL) - {"shape"} if model.shared_tails else set()
@@ -96,18 +97,14 @@ class Keywords:
                 normal(loc=np.zeros(len(scatter)), scatter=scatter)  # Refuses a bad matrix.
         return found
 
-    def read_law(self, law: Distribution) -> dict[str, Array]:
+    def read_law(self, law: Distribution, contains: Callable[[str, int], bool]) -> dict[str, Array]:
         """The keywords of a law of this model, or of one nested in it."""
         parts = list(law.components) if isinstance(law, Mixture) else [law]
         weights = list(law.weights) if isinstance(law, Mixture) else [1.0]
         states = [part.state() for part in parts]
         own = set(self._parameters) - {"weights"}
-        if (
-            len(parts) > self._count
-            or law.dim != len(self._names)
-            or law.batch_shape
-            or not all(own - set(_NEUTRAL) <= set(state) <= own for state in states)
-        ):
+        special = all(contains(getattr(part, "family", ""), len(parts)) for part in parts)
+        if not special or law.dim != len(self._names) or law.batch_shape:
             raise DataError(
                 f"start must be a {self._law.family} law with {counted(self._count, 'component')} "
                 f"in {counted(len(self._names), 'column')}, or a special case of one."
@@ -137,7 +134,7 @@ class Keywords:
     def table(self, values: Mapping[str, Array]) -> Array:
         """The value of each of `rows` from keywords (points, components, ...): (points, rows)."""
         own = self._settled(values)
-        return np.array([own[name][(..., j or 0, *at)] for name, j, at in self._shown.values()]).T
+        return np.array([own[name].T[at[::-1]][j or 0] for name, j, at in self._shown.values()]).T
 
     def law(self, values: Mapping[str, Array]) -> Distribution:
         """The law at the first point."""

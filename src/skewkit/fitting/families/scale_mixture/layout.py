@@ -139,13 +139,13 @@ class Layout:
         full[:, 0] -= full[0, 0]
         return full
 
-    def keywords(self, points: Array) -> dict[str, Any]:
+    def keywords(self, points: Array, centred: bool) -> dict[str, Any]:
         """The laws' keywords in the data's units, each (points, components, ...)."""
         parts = self.decode(points)
         first, second = parts.tail[..., 0], parts.tail[..., 1]
         return {
             "weights": parts.weights,
-            "loc": self._centre + self._spread * parts.loc,
+            "loc": (0.0 if centred else self._centre) + self._spread * parts.loc,
             "scale": np.sqrt(parts.scatter[..., 0]) * self._spread,
             "scatter": parts.scatter * (self._spread * self._spread[:, None]),
             "shape": parts.shape,

@@ -85,7 +85,7 @@ class ScaleMixtureLikelihood(Likelihood):
     def _by_row(
         self, terms: Array, sample: Sample, first: int, last: int
     ) -> Iterator[tuple[slice, Array]]:
-        """Blocks of rows, with their own terms of the sums: (points, all components' sums, rows)."""
+        """Blocks of rows, with their own terms of the sums: (points, every sum, rows)."""
         for start in range(first, last, BLOCK):
             stop = min(start + BLOCK, last)
             by_row = np.zeros((*terms.shape[:2], self._sums, stop - start))
@@ -160,7 +160,7 @@ class ScaleMixtureLikelihood(Likelihood):
 
     def start_at(self, start: Any, sample: Sample) -> Array:
         if isinstance(start, Distribution):
-            given = self._keywords.read_law(start)
+            given = self._keywords.read_law(start, self.contains)
         elif isinstance(start, Mapping):
             given = self._keywords.read(start, "start")
         else:
@@ -228,16 +228,21 @@ class ScaleMixtureLikelihood(Likelihood):
         moved[slots[slots >= 0]] = tail[near][slots >= 0]
         return moved
 
-    def _ordered(self, points: Array) -> dict[str, Array]:
+    def _ordered(self, points: Array, centred: bool = False) -> dict[str, Array]:
         """Keywords with the components by location in the first column, then by scale."""
-        values = self._layout.keywords(points)
+        values = self._layout.keywords(points, centred)
         if not self._keywords.exchangeable:
             return values
-        order = np.lexsort((values["scale"][0, :, 0], values["loc"][0, :, 0]))
+        order = np.lexsort(
+            (
+                values["scale"][0, :, 0],
+                self._layout.expand(points[:1])[0, :, self._layout.loc.start],
+            )
+        )
         return {name: array[:, order] for name, array in values.items()}
 
-    def estimates(self, points: Array) -> Array:
-        return self._keywords.table(self._ordered(points))
+    def estimates(self, points: Array, *, centred: bool = False) -> Array:
+        return self._keywords.table(self._ordered(points, centred))
 
     def distribution(self, point: Array) -> Distribution:
         return self._keywords.law(self._ordered(point[None]))

@@ -54,7 +54,7 @@ def _shifted(parts: Components, steep: Array, rng: np.random.Generator) -> Compo
 
 def crowded_runs(sample: Sample, density: Array) -> list[tuple[float, float, float]]:
     """The share, middle and width of short and long runs of one column that exceed `density`."""
-    values, lengths = sample.values[0], _RUNS[_RUNS < sample.rows / 2, None]
+    values, lengths = sample.values[0], _RUNS[: np.searchsorted(_RUNS, sample.rows / 2), None]
     edges = np.concatenate([values[:1], (values[1:] + values[:-1]) / 2, values[-1:]])
     seen = np.append(0, np.cumsum(sample.row_weights()))
     due = np.append(0, np.cumsum(density * np.diff(edges))) * sample.count
