@@ -49,7 +49,6 @@ class Ascent:
         self.likelihood, self.sample, self._choice = likelihood, sample, penalty
         self._goal = PENALIZED if penalty and likelihood.skewed else PLAIN
         self.always_penalized = bool(penalty)
-        self._steps = 150 + 5 * likelihood.size
 
     def merit(self, peak: Peak) -> float:
         """What peaks are ranked by: the log-likelihood, less a penalty only if all must pay it."""
@@ -72,7 +71,6 @@ class Ascent:
         sample: Sample,
         penalty: Penalty,
         tolerance: float,
-        steps: int,
         bar: float = -np.inf,
     ) -> list[Peak]:
         """Climb from peaks that share their limits, stopping those that crawl below `bar`."""
@@ -82,7 +80,7 @@ class Ascent:
         watch_shapes = penalty == PLAIN and self._choice is None
 
         def hopeless(points: Array, values: Array, gains: Array) -> Array:
-            stop = likelihood.collapsed(points, sample, finished=False)
+            stop = (gains < 30 * tolerance) | likelihood.collapsed(points, sample, finished=False)
             if bar > -np.inf:
                 stop |= values + likelihood.penalties(points, penalty) + 10 * gains < bar
             if watch_shapes:
@@ -95,7 +93,7 @@ class Ascent:
             np.array([peak.metric for peak in peaks]),
             box,
             tolerance=tolerance,
-            steps=steps,
+            steps=150 + 5 * likelihood.size,
             abandon=hopeless,
         )
         logliks = values + likelihood.penalties(points, penalty)
@@ -118,34 +116,32 @@ class Ascent:
         penalty = PENALIZED if penalized else self._goal
         if self.likelihood.skewed and (penalty == PLAIN or sample.coarseness > 4):
             penalty = Penalty(sample.coarseness, 1 / 400)
-        climbed = self._climb(peaks, sample, penalty, 1e-5 * sample.coarseness, self._steps, bar)
+        climbed = self._climb(peaks, sample, penalty, 1e-5 * sample.coarseness, bar)
         return self._sound(climbed, sample, finished=False)
-
-    def _polish(self, peaks: list[Peak], penalty: Penalty) -> list[Peak]:
-        # The plain log-likelihood is not flat at a penalised maximum, so that needs more digits.
-        tolerance = 1e-12 if penalty.strength else NEGLIGIBLE / 100
-        return self._climb(peaks, self.sample, penalty, tolerance, 3 * self._steps)
 
     def _ran_away(self, peaks: list[Peak]) -> Array:
         points = np.array([peak.point for peak in peaks])
         return np.any(self.likelihood.runaways(points, self.sample, finished=True), axis=1)
 
-    def finish(self, peaks: list[Peak]) -> list[Peak | None]:
+    def finish(self, peaks: list[Peak], tolerance: float = NEGLIGIBLE) -> list[Peak | None]:
         """Climb on the whole sample. Where skewness runs away, climb again under the penalty."""
-        climbed = self._polish(peaks, self._goal)
+        climbed = self._climb(peaks, self.sample, self._goal, tolerance)
         if self._choice is None:
             again = np.flatnonzero(self._ran_away(climbed))
-            refits = self._polish([peaks[index] for index in again], PENALIZED)
+            refits = self._climb(
+                [peaks[index] for index in again], self.sample, PENALIZED, tolerance
+            )
             for index, refit in zip(again, refits, strict=True):
                 climbed[index] = refit
         return self._sound(climbed, self.sample, finished=True)
 
     def _resume(self, peak: Peak, starts: list[Peak]) -> Peak | None:
         """The best that climbs from `starts`, all near `peak`, come to under the same penalty."""
-        if peak.penalty == self._goal:
-            found = self.finish(starts)
+        if peak.penalty.strength:
+            climbed = self._climb(starts, self.sample, peak.penalty, NEGLIGIBLE / 100)
+            found = self._sound(climbed, self.sample, finished=True)
         else:
-            found = self._sound(self._polish(starts, peak.penalty), self.sample, finished=True)
+            found = self.finish(starts, NEGLIGIBLE / 100)
         return max(filter(None, found), key=lambda end: end.value, default=None)
 
     def _differences(self, peak: Peak) -> Array:
@@ -161,12 +157,15 @@ class Ascent:
         information = observed_information(objective, peak.point, steps, free, central=False)[0]
         return _with_newton_metric(peak, information, free)
 
+    def _values_at(self, point: Array, penalty: Penalty) -> tuple[float, float]:
+        value = float(self.likelihood.evaluate(point[None], self.sample, penalty)[0][0])
+        return value, value + float(self.likelihood.penalties(point[None], penalty)[0])
+
     def held_at(self, point: Array, penalty: Penalty) -> Peak:
         """A point taken as it is, without a climb."""
-        values = self.likelihood.evaluate(point[None], self.sample, penalty)[0]
-        loglik = float((values + self.likelihood.penalties(point[None], penalty))[0])
+        value, loglik = self._values_at(point, penalty)
         peak = self.peaks_at(point[None], self.sample.summary(1024))[0]
-        return replace(peak, value=float(values[0]), loglik=loglik, penalty=penalty)
+        return replace(peak, value=value, loglik=loglik, penalty=penalty)
 
     def _at_limit(self, peak: Peak) -> Peak:
         """The peak held on a limit that it was approaching, if that is as good."""
@@ -196,18 +195,28 @@ class Ascent:
         )
         return replace(peak, curvature=Curvature(information, free, steps)), gradient
 
+    def _sharpened(self, peak: Peak, newton_step: Array) -> Peak:
+        """A last step. At a penalised maximum the plain log-likelihood needs those digits."""
+        assert peak.curvature
+        point = peak.point.copy()
+        point[peak.curvature.free] += newton_step
+        value, loglik = self._values_at(point, peak.penalty)
+        inside = (peak.box.lower <= point) & (point <= peak.box.upper)
+        if value > peak.value - 1e-14 * abs(value) and inside.all():
+            peak = replace(peak, point=point, value=value, loglik=loglik)
+        return replace(peak, converged=True)
+
     def examine(self, peak: Peak) -> Peak | None:
         """Prove a peak to be a maximum by its Hessian, climbing on for as long as it is not."""
-        for _ in range(8):
+        for _ in range(12):
             peak, gradient = self.measure(self._at_limit(peak))
             assert peak.curvature
             information, free, _ = peak.curvature
             curvatures, axes = principal_axes(information)
+            slopes = gradient @ axes
+            if (curvatures > FLAT).all() and slopes @ (slopes / curvatures) < 4 * NEGLIGIBLE:
+                return self._sharpened(peak, axes @ (slopes / curvatures))
             examined = replace(peak, converged=True)
-            to_gain = ((gradient @ axes) ** 2 / np.maximum(abs(curvatures), FLAT)).sum() / 2
-            if to_gain < NEGLIGIBLE and (curvatures > FLAT).all():
-                return examined
-
             starts = [_with_newton_metric(peak, information, free)]
             if curvatures[0] <= FLAT:  # A saddle or a ridge: try a little way along it.
                 along = np.zeros(len(free))

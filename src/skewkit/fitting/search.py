@@ -69,12 +69,14 @@ class Search:
                 and self._ends[0][1].penalty.strength
             ):
                 self._screen(np.concatenate(nearby), 0, penalized=True)
-            self._follow()
+            self._follow(relevant)
 
             # The more maxima rival the best, the more often it must be found.
             close = [(lead, end) for lead, end in self._ends if self._behind(end) < _RIVAL]
-            hits = sum(lead.hits for lead, end in close if self._behind(end) < 1e-4)
-            rivals = len({round(self._behind(end), 3) for _, end in close})
+            hits = sum(
+                lead.hits for lead, end in close if abs(end.value - close[0][1].value) < 1e-4
+            )
+            rivals = len({round(end.value, 2) for _, end in close})
             self.agreed = hits >= min(wanted, count) + 2 * max(0, rivals - 1)
             minor = bool(close) and close[0][1].loglik < relevant
             if minor and done > 1:
@@ -126,13 +128,14 @@ class Search:
         margin = 1.0 + noise * (summary.coarseness - 1) + (end.loglik - end.value)
         return lead.trail[level] - margin
 
-    def _follow(self) -> None:
+    def _follow(self, relevant: float) -> None:
         """Take the promising leads to the whole sample, the best first."""
-        together = 8 if self._ladder[0] is self._ascent.sample else 1
+        minor = all(lead.trail[0] < relevant for lead in self._leads)
+        together = 1 if self._ladder[0] is not self._ascent.sample else 3 if minor else 8
         for attempt in range(12):
             bar = self._bar(0)
             waiting = [lead for lead in self._leads if not lead.followed and lead.trail[0] > bar]
-            if not waiting or (attempt >= 3 and self._ends):
+            if not waiting or (self._ends and attempt >= (1 if minor else 3)):
                 return
             leads = sorted(waiting, key=lambda lead: -lead.rough.value)[:together]
             arrived = {lead: peak for lead in leads if (peak := self._refine(lead))}

@@ -56,6 +56,22 @@ def _normal(dim: int, skewed: bool, work: Array, rows: int) -> None:
 
 
 @kernel
+def _nearly_normal(
+    student: bool, dim: int, skewed: bool, inverse_df: float, work: Array, rows: int
+) -> None:
+    """To first order in 1 / df: U has variance 2 / df in the t, and mean 1 - 1 / df in the slash."""
+    _normal(dim, skewed, work, rows)
+    for i in range(rows):
+        square = work[PROJECTION + i] * work[PROJECTION + i]
+        tilt = work[PROJECTION + i] * work[PULL + i] if skewed else 0.0
+        rate = 0.5 * (dim - work[DISTANCE + i] + tilt)  # of log h in U, at U = 1
+        bend = -0.5 * dim - 0.25 * tilt * (1.0 + square + tilt)
+        work[FIRST_SLOPE + i] = slope = rate * rate + bend if student else -rate
+        if inverse_df:
+            work[LOG_DENSITY + i] += inverse_df * slope
+
+
+@kernel
 def _contaminated(
     dim: int, skewed: bool, share: float, ratio: float, work: Array, rows: int
 ) -> None:
@@ -257,17 +273,13 @@ def generate(
         _normal(dim, skewed, work, rows)
     elif kind == CONTAMINATED:
         _contaminated(dim, skewed, first, second, work, rows)
-    else:
-        df = 1.0 / max(first, _LINEAR_BELOW)
+    elif first >= _LINEAR_BELOW:
         if kind == STUDENT:
-            _student(dim, skewed, df, table, work[_SERIES:], work, rows)
+            _student(dim, skewed, 1.0 / first, table, work[_SERIES:], work, rows)
         else:
-            _slash(dim, df, table, work[_SERIES:], work, rows)
-        if first < _LINEAR_BELOW:
-            # At the limit the values are the normal's own; only the slope in 1 / df is kept.
-            _normal(dim, skewed, work, rows)
-            for i in range(rows):
-                work[LOG_DENSITY + i] += first * work[FIRST_SLOPE + i]
+            _slash(dim, 1.0 / first, table, work[_SERIES:], work, rows)
+    else:
+        _nearly_normal(kind == STUDENT, dim, skewed, first, work, rows)
 
 
 @kernel

@@ -123,19 +123,21 @@ def _accumulate(
     by_row: Array,
 ) -> None:
     dim, share, weighted, product, ones = len(z), work[LOG_DENSITY:], lanes[0], lanes[2], lanes[3]
-    _tally(share, ones, rows, sums, COUNT, by_row)
+    # Counting from a variable, not from constants, keeps `_tally` to one compilation.
+    at = 0 * rows
+    _tally(share, ones, rows, sums, at + COUNT, by_row)
     if kind != NORMAL:
-        _tally(share, work[FIRST_SLOPE:], rows, sums, SUM_FIRST, by_row)
-        _tally(share, work[SECOND_SLOPE:], rows, sums, SUM_SECOND, by_row)
+        _tally(share, work[FIRST_SLOPE:], rows, sums, at + SUM_FIRST, by_row)
+        _tally(share, work[SECOND_SLOPE:], rows, sums, at + SUM_SECOND, by_row)
     if skewed:
         for i in range(rows):
             weighted[i] = work[LOG_DENSITY + i] * work[PULL + i]
-        _tally(weighted, ones, rows, sums, SUM_TAU, by_row)
+        _tally(weighted, ones, rows, sums, at + SUM_TAU, by_row)
         for k in range(dim):
             _tally(weighted, z[k], rows, sums, VECTORS + dim + k, by_row)
     for i in range(rows):
         weighted[i] = work[LOG_DENSITY + i] * work[PRECISION + i]
-    _tally(weighted, ones, rows, sums, SUM_U, by_row)
+    _tally(weighted, ones, rows, sums, at + SUM_U, by_row)
     for k in range(dim):
         own = z[k]
         for i in range(rows):
