@@ -12,9 +12,7 @@ import numpy as np
 
 import skewkit as sk
 
-SAMPLES = 2000
-
-# rows, columns, correlation, step in standard deviations, replicates
+# rows, columns, correlation, step in standard deviations, replicates, and samples if not 2,000
 SECTIONS = {
     "plain": [(n, d, 0.5, 0, 39 if n < 2000 else 19) for n in (20, 200, 2000) for d in (1, 2, 5)],
     "negative": [(20, 2, -0.95, 0, 39), (200, 2, -0.95, 0, 39), (200, 5, -0.24, 0, 39)],
@@ -28,6 +26,7 @@ SECTIONS = {
         (200, 2, -0.9, 0.5, 39),
         (50, 5, 0.5, 1, 39),
     ],
+    "coarse": [(100, 1, 0, 1, 99, 10_000)],
     "large": [
         (5001, 1, 0, 0, 99),
         (50_000, 1, 0, 0.5, 99),
@@ -43,12 +42,12 @@ def normal_sample(random, rows, columns, correlation, step=0):
     return np.round(values / step) * step if step else values
 
 
-def measure(rows, columns, correlation, step, replicates):
+def measure(rows, columns, correlation, step, replicates, samples=2000):
     """Per cent of samples that the verdict rejects, that any asymptotic test does, and that have
     an outlier."""
     random = np.random.default_rng([rows, columns, round(100 * (1 + correlation)), int(100 * step)])
     outcomes = []
-    for seed in range(SAMPLES):
+    for seed in range(samples):
         data = normal_sample(random, rows, columns, correlation, step)
         result = sk.check_normality(data, replicates=replicates, seed=seed)
         naive = any(row[3] <= 0.05 for row in result.stored_tests.rows)
@@ -61,5 +60,7 @@ if __name__ == "__main__":
     print("|---" * 8 + "|")
     for section in sys.argv[1:] or SECTIONS:
         for setting in SECTIONS[section]:
-            cells = [f"{value:,}" for value in setting] + [f"{r:.1f}" for r in measure(*setting)]
+            cells = [f"{value:,}" for value in setting[:5]] + [
+                f"{r:.1f}" for r in measure(*setting)
+            ]
             print(f"| {' | '.join(cells)} |", flush=True)
