@@ -55,6 +55,22 @@ class Sample:
         return self.weights if len(self.weights) else np.ones(self.rows)
 
     @cached_property
+    def correlation_root(self) -> Array:
+        """The Cholesky factor of the columns' correlation, as far as it holds within groups.
+
+        It comes from differences between rows. Long ones are cut short, so that neither outliers
+        nor the gaps between groups can dominate.
+        """
+        values = self.summary(1024).values
+        shifts = np.unique(np.geomspace(1, values.shape[1] / 2, 6).astype(int))
+        gaps = np.hstack([values - np.roll(values, shift, axis=1) for shift in shifts])
+        length = np.linalg.norm(gaps, axis=0)
+        gaps *= np.fmin(1, np.median(length) / length)
+        products = gaps @ gaps.T + 1e-300 * np.eye(self.dim)
+        sds = np.sqrt(products.diagonal())
+        return np.linalg.cholesky(products / sds / sds[:, None] + 1e-12 * np.eye(self.dim))
+
+    @cached_property
     def _summaries(self) -> dict[int, "Sample"]:
         return {}
 

@@ -27,7 +27,11 @@ class _Lead:
 
 def _ladder(sample: Sample, components: int, size: int) -> list[Sample]:
     """Ever finer summaries. A small sample is its own."""
-    rows = 64 * (components + 1) if sample.dim == 1 else max(400, 12 * size)
+    rows = (
+        64 * (components + 1)
+        if sample.dim == 1
+        else max(400, min(12 * size, 60 * sample.dim * components))
+    )
     ladder = [sample.summary(rows)]
     while (rows := rows * (16 if sample.dim == 1 else 8)) * 4 < sample.rows:
         ladder.append(sample.summary(rows))

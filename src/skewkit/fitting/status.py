@@ -16,10 +16,11 @@ FEW_AGREED = (
 def degenerate_notes(ascent: Ascent) -> list[str]:
     sample = ascent.sample
     tied = [name for name, step in zip(sample.names, sample.steps, strict=True) if step]
-    cause = f"the tied values of {listed(map(repr, tied))} or onto " if tied else ""
+    causes = [f"the tied values of {listed(map(repr, tied))}"] if tied else []
+    causes += ["a few points"] + ["a line or plane"] * (sample.dim > 1)
     return [
-        f"Every start collapsed onto {cause}a few points, where the likelihood has no true "
-        "maximum. The parameters shown are a stand-in, not an estimate; try a simpler model."
+        f"Every start collapsed onto {' or '.join(causes)}, where the likelihood has no true "
+        "maximum. The parameters are a stand-in, not an estimate; try another model."
     ]
 
 

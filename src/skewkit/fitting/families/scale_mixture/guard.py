@@ -9,9 +9,10 @@ from skewkit.fitting.families.scale_mixture.layout import Layout
 from skewkit.fitting.sample import Sample
 from skewkit.numerics.generators import CONTAMINATED, NORMAL
 from skewkit.numerics.jit import kernel
-from skewkit.numerics.mixture_sums import FACTOR, FIRST, LOC, SECOND, TILT, WEIGHT
+from skewkit.numerics.mixture_sums import FACTOR, FIRST, LOC, SD, SECOND, TILT, WEIGHT
 
 _VANISHED = 1e-11  # Of the data's spread: a width that rounding error could account for.
+_FLAT = 5e-8  # Of a component's own spread: a width that a scatter matrix cannot hold.
 
 
 def least_count(dim: int) -> int:
@@ -29,9 +30,8 @@ def collapsed(layout: Layout, points: Array, sample: Sample, finished: bool) -> 
     least, width, edge = float(least_count(layout.dim)), 0.5, 0.25
     steps = np.maximum(sample.steps, sample.pile_gaps)
     if layout.components == 1:  # Only heavy tails let a lone component's scale run to 0.
-        if layout.kind == NORMAL:
-            return spikes[:, 0]
-        least, width, edge, steps = min(least, sample.count / 2), 0.1, 0.0, sample.steps
+        least, edge, steps = min(least, sample.count / 2), 0.0, sample.steps
+        width = 0.0 if layout.kind == NORMAL else 0.1
     if not finished:
         least, width, edge = least / 4, width / 4, 0.0
     share, terms = least / sample.count, layout.terms(points)
@@ -72,7 +72,8 @@ def _narrower(own: Array, steps: Array, fraction: float, skew: float, room: Arra
     """
     dim = len(steps)
     for k in range(dim):
-        room[dim, k] = max(fraction * steps[k], _VANISHED * (1.0 + abs(own[LOC, k])))
+        least = max(_VANISHED * (1.0 + abs(own[LOC, k])), _FLAT * own[SD, k])
+        room[dim, k] = max(fraction * steps[k], 0.0 if skew else least)
         for m in range(k + 1):
             precision = skew * own[TILT, k] * own[TILT, m]
             for n in range(k, dim):

@@ -121,6 +121,20 @@ class Keywords:
             for name in own
         }
 
+    def incomplete(self, given: Mapping[str, Array]) -> bool:
+        return any(np.isnan(given.get(name, np.nan)).any() for name in self._parameters)
+
+    def completed(
+        self, given: Mapping[str, Array], default: Mapping[str, Array]
+    ) -> dict[str, Array]:
+        """`given` with its gaps filled from one point's keywords, pairing components by location."""
+        loc = np.reshape(given.get("loc", np.arange(self._count)), (self._count, -1))[:, 0]
+        rank = np.argsort(np.argsort(loc))
+        return {
+            name: np.where(np.isnan(own := given.get(name, np.nan)), values[0, rank], own)
+            for name, values in self._settled(default).items()
+        }
+
     def _settled(self, values: Mapping[str, Array]) -> dict[str, Array]:
         """The model's own keywords, with fixed values exactly as they were given."""
         own = {

@@ -41,6 +41,9 @@ class Layout:
     """Which coordinates are free, shared or held.
 
     `fixed` holds parameters by keyword in the data's units, (components, ...), NaN where free.
+
+    Coordinates describe the law of decorrelated columns, which keeps the likelihood well
+    conditioned, unless a fixed value refers to the columns as they are.
     """
 
     def __init__(self, model: Model, sample: Sample, fixed: Mapping[str, Array]) -> None:
@@ -48,6 +51,11 @@ class Layout:
         self.skewed = model.family.startswith("skew-")
         self.components, self.dim = count, dim = model.components, sample.dim
         self._centre, self._spread = sample.centre, sample.spread
+        self._root = self._inverse_root = None
+        if dim > 1 and not {"loc", "scatter", "shape"} & set(fixed):
+            self._root = sample.correlation_root
+            self._log_root = np.log(self._root.diagonal()).sum()
+            self._inverse_root = np.tril(np.linalg.inv(self._root))
         self.triangle = np.nonzero(np.tri(dim, dtype=bool))
         self.normal_tail = np.array([TAIL_LIMITS[self.kind][0, 0], 0.0])
 
@@ -94,23 +102,45 @@ class Layout:
         free = np.fmin(np.fmax(full[:, self._free], -1e150), 1e150) @ self._pool
         return np.minimum(np.maximum(free, self.box.lower), self.box.upper)
 
-    def terms(self, points: Array) -> Array:
+    def own_terms(self, points: Array) -> Array:
+        """The terms of the law that the coordinates describe, as the chain rule wants them."""
         terms = np.zeros((len(points), self.components, *sums.term_shape(self.dim)))
         unpack(self.kind, np.ascontiguousarray(points), self.slots, self.held, terms)
         return terms
 
+    def recorrelated(self, own: Array) -> Array:
+        """The same terms for the sample's columns. Whitened rows are the same for both."""
+        if self._root is None:
+            return own
+        terms, middle = own.copy(), sums.FACTOR + self.dim
+        part = terms[..., : self.dim]
+        part[:, :, sums.LOC] = part[:, :, sums.LOC] @ self._root.T
+        part[:, :, sums.TILT] = part[:, :, sums.TILT] @ self._inverse_root
+        part[:, :, middle:] = part[:, :, middle:] @ self._inverse_root
+        part[:, :, sums.FACTOR : middle] = factor = self._root @ part[:, :, sums.FACTOR : middle]
+        part[:, :, sums.SD] = np.sqrt((factor * factor).sum(axis=-1))
+        terms[:, :, 0, sums.LOG_FACTOR] -= self._log_root
+        return terms
+
+    def terms(self, points: Array) -> Array:
+        return self.recorrelated(self.own_terms(points))
+
     def decode(self, points: Array) -> Components:
-        terms, dim, full = self.terms(points), self.dim, self.expand(points)
-        factor = terms[:, :, sums.FACTOR : sums.FACTOR + dim, :dim]
-        weights, shape = terms[:, :, 0, sums.WEIGHT], np.sinh(full[:, :, self.shape])
-        return Components(
-            weights, full[:, :, self.loc], factor @ factor.mT, shape, full[..., self.tail]
-        )
+        terms = self.terms(points)
+        part, tail = terms[..., : self.dim], self.expand(points)[..., self.tail]
+        factor = part[:, :, sums.FACTOR : sums.FACTOR + self.dim]
+        weights, shape = terms[:, :, 0, sums.WEIGHT], part[:, :, sums.TILT] * part[:, :, sums.SD]
+        return Components(weights, part[:, :, sums.LOC], factor @ factor.mT, shape, tail)
 
     def encode(self, parts: Components) -> Array:
         """Every component's coordinates. The scatters must be positive definite."""
-        factor = np.linalg.cholesky(parts.scatter)[..., self.triangle[0], self.triangle[1]]
-        columns = np.log(parts.weights)[..., None], parts.loc, factor, np.arcsinh(parts.shape)
+        loc, factor, shape = parts.loc, np.linalg.cholesky(parts.scatter), parts.shape
+        if self._root is not None and self._inverse_root is not None:
+            tilt = shape / np.linalg.norm(factor, axis=-1) @ self._root
+            loc, factor = loc @ self._inverse_root.T, self._inverse_root @ factor
+            shape = tilt * np.linalg.norm(factor, axis=-1)
+        factor = factor[..., self.triangle[0], self.triangle[1]]
+        columns = np.log(parts.weights)[..., None], loc, factor, np.arcsinh(shape)
         full = np.concatenate([*columns, parts.tail], axis=-1)
         full[..., self._diagonal] = np.log(full[..., self._diagonal])
         return full

@@ -48,6 +48,8 @@ class ScaleMixtureLikelihood(Likelihood):
         self._layout = layout = Layout(model, sample, self._keywords.fixed)
         self.box, self.rows = layout.box, self._keywords.rows
         self.skewed = bool(layout.free_shapes.any())
+        # In a large mixture EM steps are far cheaper than climbs, so they sift the starts first.
+        self._sifting = min(1 + self.size // 60, 5) if model.components > 1 else 1
         self._sums = sums.sum_count(sample.dim)
         self._cost = model.components * (_ROW_COST[layout.kind] + self._sums / 3)
 
@@ -74,8 +76,8 @@ class ScaleMixtureLikelihood(Likelihood):
         return values, gradients
 
     def evaluate(self, points: Array, sample: Sample, penalty: Penalty) -> tuple[Array, Array]:
-        terms = self._layout.terms(points)
-        return self._pull_back(terms, self._totals(terms, sample), penalty)
+        own = self._layout.own_terms(points)
+        return self._pull_back(own, self._totals(self._layout.recorrelated(own), sample), penalty)
 
     def label_loglik(self, point: Array, sample: Sample) -> float:
         if self.model.components == 1:
@@ -107,20 +109,22 @@ class ScaleMixtureLikelihood(Likelihood):
         products = sum_chunks(add, (len(terms), width, width), sample.rows, self._cost)
         # A row's score is linear in its own terms of the sums, and unit sums give that map.
         units = np.tile(np.eye(width), (len(terms), 1)).reshape(-1, terms.shape[1], self._sums)
-        linear = self._pull_back(terms.repeat(width, axis=0), units, PLAIN)[1]
+        linear = self._pull_back(
+            self._layout.own_terms(points).repeat(width, axis=0), units, PLAIN
+        )[1]
         linear = linear.reshape(len(terms), width, self.size)
         return linear.mT @ products @ linear
 
     def start_count(self) -> int:
         groups, dim = self.model.components, self._layout.dim
         if groups > 1:
-            return 8 * (groups - 1) * (1 if dim == 1 else 2)
+            return -(-8 * (groups - 1) * min(dim, 2) // self._sifting)
         if self._layout.skewed and dim > 1:
             return 12
         return 1 if self._layout.kind == NORMAL and not self._layout.skewed else 4
 
     def persistence(self, sample: Sample) -> tuple[int, int]:
-        rounds, wanted = (4, 3) if self._layout.dim == 1 else (16, 6)
+        rounds, wanted = (4, 3) if self._layout.dim == 1 else (16, 6 if self._sifting < 3 else 3)
         # Rough seconds for one round. Large models get fewer.
         seconds = (
             self.start_count() * (40 + self.size) * (sample.rows * self._cost + self.size**2) * 1e-9
@@ -131,7 +135,7 @@ class ScaleMixtureLikelihood(Likelihood):
         if not penalty.strength:
             return np.zeros(len(points))
         nothing = np.zeros((len(points), self.model.components, self._sums))
-        return -self._pull_back(self._layout.terms(points), nothing, penalty)[0]
+        return -self._pull_back(self._layout.own_terms(points), nothing, penalty)[0]
 
     def _point(self, parts: Components) -> Array:
         return self._layout.contract(self._layout.encode(parts))
@@ -144,9 +148,19 @@ class ScaleMixtureLikelihood(Likelihood):
         return self._point(em.em_step(self._layout, terms, self._totals(terms, sample), tail))
 
     def starts(self, sample: Sample, rng: np.random.Generator, count: int) -> Array:
-        points = self._point(starts.fresh_starts(self._layout, sample, rng, count))
-        for _ in range(_EM_STEPS):
+        batches = np.array_split(range(count * self._sifting), 1 + count * self._sifting // 64)
+        points = np.concatenate(
+            [
+                self._point(starts.fresh_starts(self._layout, sample, rng, len(some)))
+                for some in batches
+            ]
+        )
+        for _ in range(_EM_STEPS + 6 * (self._sifting - 1)):
             points = self.em_step(points, sample)
+        if len(points) > count:
+            values = self.evaluate(points, sample, PLAIN)[0]
+            values[self.collapsed(points, sample, finished=True)] = -np.inf
+            points = points[np.argsort(-values)[:count]]
         return points
 
     def neighbours(self, point: Array, sample: Sample, rng: np.random.Generator) -> Array:
@@ -165,16 +179,10 @@ class ScaleMixtureLikelihood(Likelihood):
             given = self._keywords.read(start, "start")
         else:
             raise DataError("start must be a distribution, a fit or a mapping of parameters.")
-        layout = self._layout
-        full = layout.coordinates_of(given)[None]
-        if np.isnan(full[:, layout.slots >= 0]).any():
-            default = layout.expand(self.starts(sample, np.random.default_rng(0), 1))
-            default = default[:, np.argsort(default[0, :, layout.loc.start])]
-            if not np.isnan(full[0, :, layout.loc.start]).any():  # Pair them by location.
-                default = default[:, np.argsort(np.argsort(full[0, :, layout.loc.start]))]
-            default[:, :, 0] -= default[0, 0, 0]
-            full = np.where(np.isnan(full), default, full)
-        return layout.contract(full)[0]
+        if self._keywords.incomplete(given):
+            point = self.starts(sample, np.random.default_rng(0), 1)
+            given = self._keywords.completed(given, self._ordered(point))
+        return self._layout.contract(self._layout.coordinates_of(given)[None])[0]
 
     def stand_in(self, sample: Sample) -> Array:
         """Every component as the one normal law that fits all of the data."""
