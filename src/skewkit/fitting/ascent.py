@@ -115,7 +115,9 @@ class Ascent:
         """Climb roughly, by default under a penalty so mild that it only keeps skewness finite."""
         penalty = PENALIZED if penalized else self._goal
         if self.likelihood.skewed and (penalty == PLAIN or sample.coarseness > 4):
-            penalty = Penalty(sample.coarseness, 1 / 400)
+            # Suprema at infinite skewness lie close together, so seeking one takes a milder still.
+            raw = self._choice is False and sample.coarseness == 1
+            penalty = Penalty(sample.coarseness, 1e-6 if raw else 1 / 400)
         climbed = self._climb(peaks, sample, penalty, 1e-5 * sample.coarseness, bar)
         return self._sound(climbed, sample, finished=False)
 
@@ -203,8 +205,8 @@ class Ascent:
         value, loglik = self._values_at(point, peak.penalty)
         inside = (peak.box.lower <= point) & (point <= peak.box.upper)
         if value > peak.value - 1e-14 * abs(value) and inside.all():
-            peak = replace(peak, point=point, value=value, loglik=loglik)
-        return replace(peak, converged=True)
+            return replace(peak, point=point, value=value, loglik=loglik)
+        return peak
 
     def examine(self, peak: Peak) -> Peak | None:
         """Prove a peak to be a maximum by its Hessian, climbing on for as long as it is not."""
@@ -214,9 +216,12 @@ class Ascent:
             information, free, _ = peak.curvature
             curvatures, axes = principal_axes(information)
             slopes = gradient @ axes
-            if (curvatures > FLAT).all() and slopes @ (slopes / curvatures) < 4 * NEGLIGIBLE:
-                return self._sharpened(peak, axes @ (slopes / curvatures))
             examined = replace(peak, converged=True)
+            to_gain = slopes @ (slopes / curvatures) / 2 if (curvatures > FLAT).all() else np.inf
+            if to_gain < 1e-15 * self.sample.count:
+                return examined
+            if to_gain < 2 * NEGLIGIBLE:
+                return self._sharpened(examined, axes @ (slopes / curvatures))
             starts = [_with_newton_metric(peak, information, free)]
             if curvatures[0] <= FLAT:  # A saddle or a ridge: try a little way along it.
                 along = np.zeros(len(free))

@@ -15,11 +15,8 @@ def to_line(values: Array, low: Array, high: Array) -> Array:
 
 def from_line(line: Array, low: Array, high: Array) -> Array:
     floor, ceiling = np.isfinite(low), np.isfinite(high)
-    return np.select(
-        [floor & ceiling, floor, ceiling],
-        [low + (high - low) / (1 + np.exp(-line)), low + np.exp(line), high - np.exp(-line)],
-        line,
-    )
+    bounded_above = np.where(floor, low + (high - low) / (1 + np.exp(-line)), high - np.exp(-line))
+    return np.where(ceiling, bounded_above, np.where(floor, low + np.exp(line), line))
 
 
 def line_slope(values: Array, low: Array, high: Array) -> Array:

@@ -140,11 +140,12 @@ def _bin(sample: Sample, rows: int) -> tuple[Array, Array]:
     values, count = sample.values[0], sample.rows
     ends = np.geomspace(1, count / 8, rows // 8).astype(int)
     even = np.linspace(0, count, rows * 11 // 16, endpoint=False).astype(int)
-    first = np.unique(np.concatenate([even, ends, count - ends]))
+    first = np.sort(np.concatenate([even, ends, count - ends]))
+    first = first[np.append(True, first[1:] > first[:-1])]
     last = np.append(first[1:], count) - 1
     # A run that is far wider than its neighbours may straddle two groups.
     width = values[last] - values[first]
-    excess = width[1:-1] - 2 * np.maximum(width[:-2], width[2:])
+    excess = width[1:-1] - 4 * np.maximum(width[:-2], width[2:])
     cuts = [
         first[run] + 1 + np.diff(values[first[run] : last[run] + 1]).argmax()
         for run in 1 + np.flatnonzero(excess > 0)

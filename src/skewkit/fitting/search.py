@@ -163,7 +163,8 @@ class Search:
                         other.hits += lead.hits
                         return None
                 lead.trail.append(peak.loglik)
-            if summary.coarseness > 4 and summary.whole_rows > 4096:
+            following = [*self._ladder, self._ascent.sample][level + 1]
+            if following.rows > max(4096, 4 * summary.rows):
                 peak = self._ascent.aim(peak, summary)
         return peak
 

@@ -22,7 +22,7 @@ def sum_chunks(
     `cases`. `cost` is roughly the nanoseconds that one row of one case takes.
     """
     cases = shape[0]
-    if rows <= _CHUNK and cases * rows * cost < 3 * _WORTH_A_THREAD:
+    if rows <= _CHUNK and cases * rows * cost < 6 * _WORTH_A_THREAD:
         total = np.zeros(shape)
         add(slice(None), 0, rows, total)
         return total

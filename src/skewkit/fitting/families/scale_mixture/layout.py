@@ -56,6 +56,7 @@ class Layout:
             self._root = sample.correlation_root
             self._log_root = np.log(self._root.diagonal()).sum()
             self._inverse_root = np.tril(np.linalg.inv(self._root))
+        self._term_shape = (count, *sums.term_shape(dim))
         self.triangle = np.nonzero(np.tri(dim, dtype=bool))
         self.normal_tail = np.array([TAIL_LIMITS[self.kind][0, 0], 0.0])
 
@@ -104,7 +105,7 @@ class Layout:
 
     def own_terms(self, points: Array) -> Array:
         """The terms of the law that the coordinates describe, as the chain rule wants them."""
-        terms = np.zeros((len(points), self.components, *sums.term_shape(self.dim)))
+        terms = np.zeros((len(points), *self._term_shape))
         unpack(self.kind, np.ascontiguousarray(points), self.slots, self.held, terms)
         return terms
 

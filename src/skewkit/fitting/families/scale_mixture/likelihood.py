@@ -22,7 +22,7 @@ from skewkit.numerics.generators import BLOCK, CONTAMINATED, NORMAL
 from skewkit.numerics.student import student_table
 
 MAX_PARAMETERS = 1500
-_EM_STEPS = 2
+_EM_STEPS = 1
 _NO_ROWS = np.empty(0)
 _ROW_COST = (8, 20, 50, 20)  # Rough nanoseconds for each kind's generator.
 
@@ -148,14 +148,12 @@ class ScaleMixtureLikelihood(Likelihood):
         return self._point(em.em_step(self._layout, terms, self._totals(terms, sample), tail))
 
     def starts(self, sample: Sample, rng: np.random.Generator, count: int) -> Array:
-        batches = np.array_split(range(count * self._sifting), 1 + count * self._sifting // 64)
+        total = count * self._sifting
+        batches = [min(64, total - first) for first in range(0, total, 64)]
         points = np.concatenate(
-            [
-                self._point(starts.fresh_starts(self._layout, sample, rng, len(some)))
-                for some in batches
-            ]
+            [self._point(starts.fresh_starts(self._layout, sample, rng, some)) for some in batches]
         )
-        for _ in range(_EM_STEPS + 6 * (self._sifting - 1)):
+        for _ in range(_EM_STEPS + 7 * (self._sifting - 1)):
             points = self.em_step(points, sample)
         if len(points) > count:
             values = self.evaluate(points, sample, PLAIN)[0]
@@ -170,7 +168,9 @@ class ScaleMixtureLikelihood(Likelihood):
             density = np.exp(np.concatenate([block[0, sums.LOGLIK] for _, block in blocks]))
             runs = neighbours.crowded_runs(sample, density)
         found = neighbours.neighbours(layout, layout.decode(point[None]), runs, rng)
-        return np.concatenate([np.empty((0, self.size)), *map(self._point, found)])
+        if not found:
+            return np.empty((0, self.size))
+        return self._point(Components(*map(np.concatenate, zip(*found, strict=True))))
 
     def start_at(self, start: Any, sample: Sample) -> Array:
         if isinstance(start, Distribution):
