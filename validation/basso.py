@@ -72,8 +72,8 @@ def choices(seed, rows):
         for loc, scale, shape in [(5, 3, 4), (25, 4, -3), (28, 3, 4)]
     ]
     data = sk.Mixture(parts, [0.4, 0.3, 0.3]).rvs(rows, seed)
-    ranked = (sk.compare(data, "skew-t", (1, 2, 3, 4), criterion) for criterion in CRITERIA)
-    return [comparison.best.components for comparison in ranked]
+    table = sk.compare(data, "skew-t", (1, 2, 3, 4), "aic").table
+    return [table["components"][table[criterion].idxmin()] for criterion in CRITERIA]
 
 
 if __name__ == "__main__":
@@ -104,5 +104,5 @@ if __name__ == "__main__":
 
     print_header("Rows", *map(str.upper, CRITERIA))
     for rows in 200, 500, 2000:
-        right = np.equal(over_seeds(choices, count // 2, rows), 3).mean(axis=0)
+        right = np.equal(over_seeds(choices, count, rows), 3).mean(axis=0)
         print_row(rows, *(f"{share:.0%}" for share in right))

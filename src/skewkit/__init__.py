@@ -24,6 +24,40 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from skewkit.core.errors import DataError as DataError
+    from skewkit.core.groups import Groups as Groups
+    from skewkit.distributions.contaminated import ContaminatedNormal as ContaminatedNormal
+    from skewkit.distributions.contaminated import (
+        MultivariateContaminatedNormal as MultivariateContaminatedNormal,
+    )
+    from skewkit.distributions.contaminated import (
+        MultivariateSkewContaminatedNormal as MultivariateSkewContaminatedNormal,
+    )
+    from skewkit.distributions.contaminated import SkewContaminatedNormal as SkewContaminatedNormal
+    from skewkit.distributions.mixture import Mixture as Mixture
+    from skewkit.distributions.normal import MultivariateNormal as MultivariateNormal
+    from skewkit.distributions.normal import MultivariateSkewNormal as MultivariateSkewNormal
+    from skewkit.distributions.normal import Normal as Normal
+    from skewkit.distributions.normal import SkewNormal as SkewNormal
+    from skewkit.distributions.slash import MultivariateSkewSlash as MultivariateSkewSlash
+    from skewkit.distributions.slash import MultivariateSlash as MultivariateSlash
+    from skewkit.distributions.slash import SkewSlash as SkewSlash
+    from skewkit.distributions.slash import Slash as Slash
+    from skewkit.distributions.student import MultivariateSkewT as MultivariateSkewT
+    from skewkit.distributions.student import MultivariateT as MultivariateT
+    from skewkit.distributions.student import SkewT as SkewT
+    from skewkit.distributions.student import StudentT as StudentT
+    from skewkit.fitting.compare import compare as compare
+    from skewkit.fitting.comparison import Comparison as Comparison
+    from skewkit.fitting.fit import fit as fit
+    from skewkit.fitting.result import Fit as Fit
+    from skewkit.io import datasets as datasets
+    from skewkit.io.tables import read_table as read_table
+    from skewkit.normality.check import check_normality as check_normality
+    from skewkit.normality.entropy import copula_entropy as copula_entropy
+    from skewkit.normality.result import NormalityResult as NormalityResult
+    from skewkit.reporting.analyze import analyze as analyze
+    from skewkit.reporting.report import Analysis as Analysis
+    from skewkit.reporting.report import Report as Report
 
 
 def _laws() -> dict[str, type]:

@@ -15,35 +15,6 @@ from skewkit.core.text import counted
 MAX_GROUPS = 1000
 
 
-def split_groups(data: Any, by: Any) -> tuple[dict[str, Any], tuple[str, ...]]:
-    """Each group's columns under its label, in order of first appearance, and notes.
-
-    `by` is the name of a column, which is then left out, or one label for each row.
-    """
-    import pandas as pd
-
-    columns, _ = split_columns(data)
-    if isinstance(by, str):
-        by = columns.pop(require_choice("column", by, columns))
-    labels = np.asarray(by, dtype=object)
-    if labels.ndim != 1 or any(len(column) != len(labels) for column in columns.values()):
-        raise DataError("`by` must name a column or give one label for each row.")
-    codes, names = pd.factorize(labels)
-    if not 0 < len(names) <= MAX_GROUPS:
-        raise DataError(f"`by` makes {len(names):,} groups; it must make 1 to {MAX_GROUPS:,}.")
-    if len(set(map(str, names))) < len(names):
-        raise DataError("`by` mixes numbers and text that read the same; make it all text.")
-    arrays = {name: np.asanyarray(column) for name, column in columns.items()}
-    order = np.argsort(codes, kind="stable")
-    unlabelled, *members = np.split(order, np.searchsorted(codes[order], np.arange(len(names))))
-    groups = {
-        str(label): {name: array[rows] for name, array in arrays.items()}
-        for label, rows in zip(names, members, strict=True)
-    }
-    lost = len(unlabelled)
-    return groups, (f"Dropped {counted(lost, 'row')} with no group.",) if lost else ()
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Groups(Result, Mapping[str, Any]):
     """One result for each group. Look one up by its label, as in a dict."""
@@ -76,18 +47,36 @@ def by_group(data: Any, by: Any, work: Callable[[dict[str, Array], Array], Resul
 
     `by` is the name of a column, which is then left out, or one label for each row.
     """
-    groups, notes = split_groups(data, by)
-    labels = split_columns(data)[0][by] if isinstance(by, str) else by
-    members, _ = split_groups(np.arange(len(labels)), labels)
+    columns, _ = split_columns(data)
+    name = by if isinstance(by, str) else str(getattr(by, "name", None) or "group")
+    labels = columns.pop(require_choice("column", by, columns)) if isinstance(by, str) else by
+    members, lost = _members(np.asarray(labels, dtype=object), {*map(len, columns.values())})
+    notes = [f"Dropped {counted(lost, 'row')} with no group."] if lost else []
+    arrays = {key: np.asanyarray(column) for key, column in columns.items()}
     results, failures = {}, {}
-    for label, columns in groups.items():
+    for label, rows in members.items():
         try:
-            results[label] = work(columns, members[label]["x"])
+            results[label] = work({key: array[rows] for key, array in arrays.items()}, rows)
         except DataError as error:
             failures[label] = f"{str(error)[0].lower()}{str(error)[1:]}"
     if not results:
         label, cause = next(iter(failures.items()))
         raise DataError(f"No group can be used; in {label!r}, {cause}")
     skipped = (f"Left out group {label!r}: {cause}" for label, cause in failures.items())
-    name = by if isinstance(by, str) else str(getattr(by, "name", None) or "group")
     return Groups(by=name, results=results, notes=(*notes, *skipped))
+
+
+def _members(labels: Array, lengths: set[int]) -> tuple[dict[str, Array], int]:
+    """The rows of each label, in order of first appearance, and how many rows have none."""
+    import pandas as pd
+
+    if labels.ndim != 1 or lengths - {len(labels)}:
+        raise DataError("`by` must name a column or give one label for each row.")
+    codes, names = pd.factorize(labels)
+    if not 0 < len(names) <= MAX_GROUPS:
+        raise DataError(f"`by` makes {len(names):,} groups; it must make 1 to {MAX_GROUPS:,}.")
+    if len(set(map(str, names))) < len(names):
+        raise DataError("`by` mixes numbers and text that read the same; make it all text.")
+    order = np.argsort(codes, kind="stable")
+    unlabelled, *members = np.split(order, np.searchsorted(codes[order], np.arange(len(names))))
+    return dict(zip(map(str, names), members, strict=True)), len(unlabelled)

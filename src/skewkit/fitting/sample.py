@@ -4,6 +4,7 @@ This is why a fit depends neither on units nor on the order of rows, and why wei
 same answer as repeated rows.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,7 +13,9 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations
+from skewkit.fitting.summaries import binned, thinned
 from skewkit.fitting.ties import find_ties
+from skewkit.numerics.blocks import pieces
 
 #: Stands for a weight of one on every row, which saves storing them.
 UNIT_WEIGHTS = np.empty(0)
@@ -79,7 +82,9 @@ class Sample:
         if self.rows < 1.5 * rows:
             return self
         if rows not in self._summaries:
-            values, weights = (_bin if self.dim == 1 else _thin)(self, rows)
+            values, weights = (binned if self.dim == 1 else thinned)(
+                self.values, self.weights, rows
+            )
             self._summaries[rows] = replace(self, values=values, weights=weights)
         return self._summaries[rows]
 
@@ -99,16 +104,14 @@ def prepare(observations: Observations) -> Sample:
     spread = np.array([found.spread for found in ties])
 
     if observations.dim == 1:
-        values = ordered[None]
+        values, weights = ordered[None], None if weights is None else weights[order]
     else:
         del ordered
-        key = np.zeros(columns.shape[1])
-        for index, column in enumerate(columns):  # Irrational factors keep distinct rows apart.
-            key += (column - centre[index]) * (np.cos(index + 0.3) / spread[index])
-        order = np.argsort(key)
-        del key
-        values = np.take(columns, order, axis=1)
-    values, merged = _merge(values, None if weights is None else weights[order])
+        # Irrational factors keep distinct rows apart.
+        values, weights = _sorted(
+            columns, weights, centre, np.cos(np.arange(len(centre)) + 0.3) / spread
+        )
+    values, merged = _merge(values, weights)
     with np.errstate(over="ignore"):
         values -= centre[:, None]
         values /= spread[:, None]
@@ -121,56 +124,33 @@ def prepare(observations: Observations) -> Sample:
     return Sample(values, merged, count, values.shape[1], names, centre, spread, steps, piles, gaps)
 
 
+def _sorted(
+    columns: Array, weights: Array | None, centre: Array, factors: Array
+) -> tuple[Array, Array | None]:
+    """The rows in order of a projection. The result's first row holds the key, then the order."""
+    values = np.zeros(columns.shape)
+    for piece in pieces(columns.shape[1]):
+        values[0, piece] = ((columns[:, piece] - centre[:, None]) * factors[:, None]).sum(axis=0)
+    order = values[0].view(np.int64)
+    order[:] = np.argsort(values[0])
+    weights = None if weights is None else weights[order]
+    for piece in pieces(len(order)):
+        values[:, piece] = columns.take(order[piece], axis=1)
+    return values, weights
+
+
 def _merge(values: Array, weights: Array | None) -> tuple[Array, Array]:
-    new = np.ones(values.shape[1], bool)
-    new[1:] = (values[:, 1:] != values[:, :-1]).any(axis=0)
+    rows, later, earlier = values.shape[1], values[:, 1:], values[:, :-1]
+
+    def differing() -> Iterator[Array]:
+        return (np.any(later[:, piece] != earlier[:, piece], axis=0) for piece in pieces(rows))
+
     # Merging a few ties of a huge sample would only cost memory.
-    if weights is None and np.count_nonzero(new) > (
-        len(new) - 1 if len(new) < 1e6 else len(new) / 4
-    ):
+    distinct = 1 + sum(map(np.count_nonzero, differing()))
+    if weights is None and distinct >= (rows if rows < 1e6 else rows / 8):
         return values, UNIT_WEIGHTS
+    new = np.concatenate([[True], *differing()])
     first = np.flatnonzero(new)
     if weights is None:
         return values.take(first, axis=1), np.diff(first, append=len(new)).astype(float)
     return values.take(first, axis=1), np.add.reduceat(weights, first)
-
-
-def _bin(sample: Sample, rows: int) -> tuple[Array, Array]:
-    """The means of runs of sorted values. Runs shorten in the tails and end at wide gaps."""
-    values, count = sample.values[0], sample.rows
-    ends = np.geomspace(1, count / 8, rows // 8).astype(int)
-    even = np.linspace(0, count, rows * 11 // 16, endpoint=False).astype(int)
-    first = np.sort(np.concatenate([even, ends, count - ends]))
-    first = first[np.append(True, first[1:] > first[:-1])]
-    last = np.append(first[1:], count) - 1
-    # A run that is far wider than its neighbours may straddle two groups.
-    width = values[last] - values[first]
-    excess = width[1:-1] - 4 * np.maximum(width[:-2], width[2:])
-    cuts = [
-        first[run] + 1 + np.diff(values[first[run] : last[run] + 1]).argmax()
-        for run in 1 + np.flatnonzero(excess > 0)
-    ]
-    first = np.sort(np.append(first, np.array(cuts, int)))
-    if len(sample.weights):
-        weights = np.add.reduceat(sample.weights, first)
-        values = values * sample.weights
-    else:
-        weights = np.diff(first, append=count).astype(float)
-    return (np.add.reduceat(values, first) / weights)[None], weights
-
-
-def _thin(sample: Sample, rows: int) -> tuple[Array, Array]:
-    """The outermost rows as they are, and an even spread of the rest."""
-    size = np.zeros(sample.rows)
-    for column in sample.values:
-        size += column * column
-    # Rounding the cut keeps the choice the same under a change of units.
-    outer = np.flatnonzero(size > np.partition(size, -rows // 16)[-rows // 16] * (1 + 1e-9))
-    weights = sample.row_weights()
-    size[:] = weights
-    size[outer] = 0.0
-    running = np.cumsum(size, out=size)
-    targets = (np.arange(rows - len(outer)) + 0.4999) * (running[-1] / (rows - len(outer)))
-    inner, hits = np.unique(np.searchsorted(running, targets), return_counts=True)
-    shares = np.concatenate([hits * (running[-1] / len(targets)), weights[outer]])
-    return sample.values.take(np.concatenate([inner, outer]), axis=1), shares

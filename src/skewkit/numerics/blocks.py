@@ -13,6 +13,11 @@ _MOST_CHUNKS = 256
 _WORTH_A_THREAD = 150_000  # Nanoseconds of work that repay handing it over.
 
 
+def pieces(rows: int) -> list[slice]:
+    """Slices of the rows that keep NumPy's temporary arrays small beside the data."""
+    return [slice(first, first + 16 * _CHUNK) for first in range(0, rows, 16 * _CHUNK)]
+
+
 def sum_chunks(
     add: Callable[[slice, int, int, Array], None], shape: tuple[int, ...], rows: int, cost: float
 ) -> Array:

@@ -9,6 +9,7 @@ from skewkit.core.errors import DataError, require_integer
 from skewkit.core.groups import Groups, by_group
 from skewkit.core.observations import observe
 from skewkit.fitting.compare import compare
+from skewkit.normality.battery import TESTS
 from skewkit.normality.check import check_normality
 from skewkit.reporting.measurements import measurements
 from skewkit.reporting.report import Analysis, Report
@@ -77,7 +78,9 @@ def _analysis(columns: Mapping[str, Any], seed: int) -> Analysis:
     observations = observe(columns)
     comparison = compare(observations, seed=seed)
     try:
-        normality: Any = check_normality(observations, seed=seed)
+        # Tests of dependence have no bearing on one column, which is not worth a note.
+        tests = [name for name in TESTS if observations.dim > 1 or "copula" not in name]
+        normality: Any = check_normality(observations, tests, seed=seed)
         notes = normality.notes
     except DataError as error:
         normality, notes = None, (f"Normality was not tested. {error}",)

@@ -186,7 +186,8 @@ class ScaleMixtureLikelihood(Likelihood):
 
     def stand_in(self, sample: Sample) -> Array:
         """Every component as the one normal law that fits all of the data."""
-        mean, covariance, _ = weighted_moments(sample.values, sample.row_weights())
+        summary = sample.summary(65536)
+        mean, covariance, _ = weighted_moments(summary.values, summary.row_weights())
         one = np.ones(()), mean, covariance, 0 * mean, self._layout.normal_tail
         axes = (1, self.model.components)
         return self._point(Components(*(np.broadcast_to(x, axes + x.shape) for x in one)))[0]
