@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 @dataclass
 class Row:
-    """One job. `theirs` is None where the peer is absent; the answers are what each side reached."""
+    """One job, with the answer that each side reached. `theirs` is None if the peer is absent."""
 
     job: str
     peer: str
@@ -42,7 +42,7 @@ def run_r(packages, setup, call, answer="NA", limit=None):
         return None, None
     script = f"""
         for (name in c({", ".join(map(json.dumps, packages))}))
-          if (!suppressWarnings(require(name, character.only = TRUE, quietly = TRUE))) quit(status = 3)
+          if (!require(name, character.only = TRUE, quietly = TRUE)) quit(status = 3)
         {setup}
         once <- function() {{
           set.seed(1)

@@ -29,7 +29,7 @@ def two_groups(family):
 
 
 def accuracies(seed, rows):
-    """Two skew-t groups with 3 degrees of freedom: the share of rows that each family labels right."""
+    """Two skew-t groups with df = 3: the share of rows that each family labels right."""
     rng = np.random.default_rng(seed)
     truth = sk.Mixture(
         [sk.SkewT(scale=1.5, shape=6, df=3), sk.SkewT(loc=5, scale=2, shape=6, df=3)], [0.6, 0.4]

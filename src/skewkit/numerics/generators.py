@@ -59,7 +59,7 @@ def _normal(dim: int, skewed: bool, work: Array, rows: int) -> None:
 def _nearly_normal(
     student: bool, dim: int, skewed: bool, inverse_df: float, work: Array, rows: int
 ) -> None:
-    """To first order in 1 / df: U has variance 2 / df in the t, and mean 1 - 1 / df in the slash."""
+    """To first order in 1 / df: U has variance 2 / df (t), or mean 1 - 1 / df (slash)."""
     _normal(dim, skewed, work, rows)
     for i in range(rows):
         square = work[PROJECTION + i] * work[PROJECTION + i]

@@ -109,10 +109,8 @@ class ScaleMixtureLikelihood(Likelihood):
         products = sum_chunks(add, (len(terms), width, width), sample.rows, self._cost)
         # A row's score is linear in its own terms of the sums, and unit sums give that map.
         units = np.tile(np.eye(width), (len(terms), 1)).reshape(-1, terms.shape[1], self._sums)
-        linear = self._pull_back(
-            self._layout.own_terms(points).repeat(width, axis=0), units, PLAIN
-        )[1]
-        linear = linear.reshape(len(terms), width, self.size)
+        own = self._layout.own_terms(points).repeat(width, axis=0)
+        linear = self._pull_back(own, units, PLAIN)[1].reshape(len(terms), width, self.size)
         return linear.mT @ products @ linear
 
     def start_count(self) -> int:
@@ -125,11 +123,10 @@ class ScaleMixtureLikelihood(Likelihood):
 
     def persistence(self, sample: Sample) -> tuple[int, int]:
         rounds, wanted = (4, 3) if self._layout.dim == 1 else (16, 6 if self._sifting < 3 else 3)
-        # Rough seconds for one round. Large models get fewer.
-        seconds = (
-            self.start_count() * (40 + self.size) * (sample.rows * self._cost + self.size**2) * 1e-9
-        )
-        return int(np.clip(2 / seconds, 1, rounds)), wanted
+        # Rough nanoseconds for one step of one start. A large model gets fewer rounds.
+        step = sample.rows * self._cost + self.size**2
+        affordable = 2e9 / (self.start_count() * (40 + self.size) * step)
+        return int(np.clip(affordable, 1, rounds)), wanted
 
     def penalties(self, points: Array, penalty: Penalty) -> Array:
         if not penalty.strength:
@@ -141,11 +138,9 @@ class ScaleMixtureLikelihood(Likelihood):
         return self._layout.contract(self._layout.encode(parts))
 
     def em_step(self, points: Array, sample: Sample) -> Array:
-        terms, tail = (
-            self._layout.terms(points),
-            self._layout.expand(points)[..., self._layout.tail],
-        )
-        return self._point(em.em_step(self._layout, terms, self._totals(terms, sample), tail))
+        layout = self._layout
+        terms, tail = layout.terms(points), layout.expand(points)[..., layout.tail]
+        return self._point(em.em_step(layout, terms, self._totals(terms, sample), tail))
 
     def starts(self, sample: Sample, rng: np.random.Generator, count: int) -> Array:
         total = count * self._sifting
@@ -242,12 +237,8 @@ class ScaleMixtureLikelihood(Likelihood):
         values = self._layout.keywords(points, centred)
         if not self._keywords.exchangeable:
             return values
-        order = np.lexsort(
-            (
-                values["scale"][0, :, 0],
-                self._layout.expand(points[:1])[0, :, self._layout.loc.start],
-            )
-        )
+        first = self._layout.expand(points[:1])[0]
+        order = np.lexsort(first.T[[self._layout.factor.start, self._layout.loc.start]])
         return {name: array[:, order] for name, array in values.items()}
 
     def estimates(self, points: Array, *, centred: bool = False) -> Array:
