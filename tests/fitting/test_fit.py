@@ -231,6 +231,8 @@ class TestConstraints:
         (COLUMN, {"fixed": {"weights": [0.5, 0.6]}, "components": 2}, "sum to 1"),
         (PAIR, {"fixed": {"scatter": [[1, 2], [2, 1]]}}, "positive definite"),
         (PAIR, {"fixed": {"scatter[a, b]": 0}}, "whole of a scatter"),
+        (COLUMN, {"fixed": {"df[0]": 3}, "components": 2}, "shared_tails=False"),
+        (COLUMN, {"fixed": {"scale[0]": 3}, "components": 2, "common_scale": True}, "common scale"),
         (COLUMN, {"start": TWO}, "start must be a skew-t law with 1 component"),
         (COLUMN, {"start": sk.Slash(df=2)}, "start must be"),
         (COLUMN, {"start": [0, 1]}, "start must be"),

@@ -12,7 +12,7 @@ from skewkit.numerics.jit import kernel
 from skewkit.numerics.mixture_sums import FACTOR, FIRST, LOC, SD, SECOND, TILT, WEIGHT
 
 _VANISHED = 1e-11  # Of the data's spread: a width that rounding error could account for.
-_FLAT = 5e-8  # Of a component's own spread: a width that a scatter matrix cannot hold.
+_FLAT = 3e-7  # Of a component's own spread: a width that a scatter matrix cannot hold.
 
 
 def least_count(dim: int) -> int:
@@ -26,17 +26,25 @@ def collapsed(layout: Layout, points: Array, sample: Sample, finished: bool) -> 
     In a mixture, a component's scale must exceed half the recording step in every direction, and
     its edge, scale / sqrt(1 + shape**2), a quarter. An unfinished climb gets more room.
     """
-    spikes = np.zeros((len(points), layout.components), bool)
-    least, width, edge = float(least_count(layout.dim)), 0.5, 0.25
-    steps = np.maximum(sample.steps, sample.pile_gaps)
-    if layout.components == 1:  # Only heavy tails let a lone component's scale run to 0.
-        least, edge, steps = min(least, sample.count / 2), 0.0, sample.steps
-        width = 0.0 if layout.kind == NORMAL else 0.1
-    if not finished:
-        least, width, edge = least / 4, width / 4, 0.0
-    share, terms = least / sample.count, layout.terms(points)
-    _mark(layout.kind == CONTAMINATED, terms, share, steps, width, edge, spikes)
-    return np.any(spikes & layout.free_scales, axis=1)
+    terms, least = layout.terms(points), least_count(layout.dim)
+
+    def marked(count: float, steps: Array, width: float, edge: float) -> Array:
+        spikes, room = np.zeros(terms.shape[:2], bool), 1.0 if finished else 0.25
+        share, has_core = (
+            room * count / sample.count,
+            layout.kind == CONTAMINATED and layout.free_tails,
+        )
+        _mark(has_core, terms, share, steps, room * width, edge * finished, spikes)
+        return np.any(spikes & layout.free_scales, axis=1)
+
+    as_part = least, np.maximum(sample.steps, sample.pile_gaps), 0.5, 0.25
+    if layout.components > 1:
+        return marked(*as_part)
+    # Only heavy tails let a lone component's scale run to 0.
+    alone = marked(min(least, sample.count / 2), sample.steps, 0.1 * (layout.kind != NORMAL), 0.0)
+    if layout.kind == CONTAMINATED and layout.free_tails:  # A minority core is a part like any.
+        alone |= marked(*as_part) & (terms[:, 0, 0, FIRST] > 0.5)
+    return alone
 
 
 @kernel

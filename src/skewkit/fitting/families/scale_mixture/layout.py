@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.core.errors import DataError
 from skewkit.fitting.families.scale_mixture.chain import unpack
 from skewkit.fitting.likelihood import Model
 from skewkit.fitting.optimiser import Box
@@ -73,14 +74,21 @@ class Layout:
         names = np.arange(count * width).reshape(count, width)
         if model.shared_tails:
             names[:, self.tail] = names[0, self.tail]
+            if np.ptp(np.isnan(held[:, self.tail]).astype(int), axis=0).any():
+                raise DataError(
+                    "To fix the tails of only some components, pass shared_tails=False."
+                )
         if model.common_scale:
             names[:, self.factor] = names[0, self.factor]
+            if not np.allclose(held[:, self.factor], held[0, self.factor], equal_nan=True):
+                raise DataError("With a common scale, it cannot be fixed differently by component.")
         self._free = free = np.isnan(held)
         kept, places = np.unique(names[free], return_inverse=True)
         self.slots = np.full((count, width), -1)
         self.slots[free] = places
         self.free_scales = free[:, self.factor].any(axis=1)
         self.free_shapes = free[:, self.shape].any(axis=1)
+        self.free_tails = bool(free[:, width - 2].any())
         self.held = np.where(free, 0.0, held)
         self._pool = (places[:, None] == np.arange(len(kept))) / np.bincount(places)
 

@@ -114,15 +114,17 @@ class ScaleMixtureLikelihood(Likelihood):
         return linear.mT @ products @ linear
 
     def start_count(self) -> int:
-        groups, dim = self.model.components, self._layout.dim
+        groups, dim, kind = self.model.components, self._layout.dim, self._layout.kind
         if groups > 1:
-            return -(-8 * (groups - 1) * min(dim, 2) // self._sifting)
+            each = (14 if kind == CONTAMINATED else 8) if dim == 1 else 16
+            return -(-each * (groups - 1) // self._sifting)
         if self._layout.skewed and dim > 1:
             return 12
-        return 1 if self._layout.kind == NORMAL and not self._layout.skewed else 4
+        return 1 if kind == NORMAL and not self._layout.skewed else 8 if kind == CONTAMINATED else 4
 
     def persistence(self, sample: Sample) -> tuple[int, int]:
-        rounds, wanted = (4, 3) if self._layout.dim == 1 else (16, 6 if self._sifting < 3 else 3)
+        rounds = 10 if self._layout.dim == 1 else 16
+        wanted = 3 if self._sifting >= 3 else min(max(3, self.start_count() * 3 // 8), 6)
         # Rough nanoseconds for one step of one start. A large model gets fewer rounds.
         step = sample.rows * self._cost + self.size**2
         affordable = 2e9 / (self.start_count() * (40 + self.size) * step)
@@ -166,6 +168,17 @@ class ScaleMixtureLikelihood(Likelihood):
         if not found:
             return np.empty((0, self.size))
         return self._point(Components(*map(np.concatenate, zip(*found, strict=True))))
+
+    def past_inflection(self, point: Array, sample: Sample) -> Array:
+        """With normal tails, shape 0 is always stationary, but the likelihood rises on one side."""
+        layout = self._layout
+        steepness = np.linalg.norm(layout.own_terms(point[None])[0, :, sums.SLANT], axis=-1)
+        for component in np.flatnonzero((steepness < 0.3) & layout.free_shapes):
+            tried = self._point(neighbours.probes(layout.decode(point[None]), component))
+            values = self.evaluate(np.vstack([point, tried]), sample, PLAIN)[0]
+            if values[1:].max() > values[0] + 1e-8:
+                point = tried[values[1:].argmax()]
+        return point
 
     def start_at(self, start: Any, sample: Sample) -> Array:
         if isinstance(start, Distribution):

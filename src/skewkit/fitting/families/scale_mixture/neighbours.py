@@ -52,6 +52,20 @@ def _shifted(parts: Components, steep: Array, rng: np.random.Generator) -> Compo
     return shifted._replace(scatter=definite(shifted.scatter))
 
 
+def probes(parts: Components, component: int) -> Components:
+    """One component given a little skew in several directions, keeping its mean and covariance."""
+    dim = parts.loc.shape[-1]
+    ways = np.vstack([np.eye(dim)[:3], np.ones(dim) / np.sqrt(dim)])[: 1 if dim == 1 else None]
+    slants = np.concatenate([size * ways for size in (0.1, -0.1, 0.5, -0.5)])
+    skewed = _copies(Moments.of(parts), len(slants))
+    skewed.slant[:, component] = slants
+    own, others = skewed.components(), (field.repeat(len(slants), axis=0) for field in parts)
+    kept = Components(*others)
+    for field, changed in zip(kept, own, strict=True):
+        field[:, component] = changed[:, component]
+    return kept._replace(scatter=definite(kept.scatter))
+
+
 def crowded_runs(sample: Sample, density: Array) -> list[tuple[float, float, float]]:
     """The share, middle and width of short and long runs of one column that exceed `density`."""
     values, lengths = sample.values[0], _RUNS[: np.searchsorted(_RUNS, sample.rows / 2), None]
