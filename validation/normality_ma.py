@@ -66,5 +66,5 @@ if __name__ == "__main__":
             axes.plot(SETTINGS, means, style, label=label, markersize=4)
             print(f"| {label} | {' | '.join(f'{mean:.3f}' for mean in means)} |")
         axes.set(title=title, xlabel=setting, ylabel="mean statistic")
-        axes.legend(frameon=False, loc="center right", bbox_to_anchor=(1, 0.48))
+        axes.legend(frameon=False, loc="center right", bbox_to_anchor=(1, 0.53), fontsize="small")
     figure.savefig(Path(__file__).parents[1] / "docs" / "images" / "normality-ma.png", dpi=110)

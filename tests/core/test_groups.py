@@ -6,6 +6,7 @@ import pytest
 
 from skewkit.core.errors import DataError
 from skewkit.core.groups import by_group
+from skewkit.core.observations import observe
 from skewkit.core.results import Result
 
 TABLE = pd.DataFrame(
@@ -48,3 +49,14 @@ def test_groups_keep_their_rows_and_account_for_the_rest(data, by):
 def test_bad_groups(by, message):
     with pytest.raises(DataError, match=message):
         by_group(TABLE, by, work)
+
+
+def test_rows_in_another_order_are_refused():
+    table = TABLE.reset_index(drop=True)
+    with pytest.raises(DataError, match="another order"):
+        by_group(table[["y"]], table["g"][::-1], work)
+    with pytest.raises(DataError, match="another order"):
+        observe(table["y"][::-1], weights=table["y"])
+    with pytest.raises(DataError, match="another order"):
+        observe({"a": table["y"], "b": table["y"][::-1]})
+    assert observe(table["y"][2:], weights=table["y"][:4]).count == 10

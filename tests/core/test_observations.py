@@ -85,7 +85,7 @@ def test_observations_are_a_private_read_only_copy():
         ([], "no rows"),
         ({}, "no columns"),
         (None, "column or a table"),
-        ("data.csv", "not a str"),
+        ("data.csv", "its type is str"),
         (np.zeros((2, 2, 2)), "rows by columns"),
         ([[1, 2], [3]], "same length"),
         ({"a": [1, 2], "b": [1]}, "'b' has 1 row but 'a' has 2"),

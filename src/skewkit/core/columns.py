@@ -34,7 +34,19 @@ def split_columns(data: Any) -> tuple[dict[str, Any], bool]:
         names = [str(name) for name, _ in pairs]
         twice = next(name for name in names if names.count(name) > 1)
         raise DataError(f"More than one column is called {twice!r}; give each its own name.")
+    for name, column in pairs[1:] if isinstance(data, Mapping) else ():
+        require_same_order(pairs[0][1], column, f"Column {str(name)!r}")
     return columns, True
+
+
+def require_same_order(data: Any, other: Any, label: str) -> None:
+    """Rows pair up by position, so refuse a pandas index that is the data's in another order."""
+    if isinstance(data, Mapping):
+        data = next(iter(data.values()), None)
+    if not (hasattr(data, "iloc") and hasattr(other, "iloc")) or len(data) != len(other):
+        return
+    if not data.index.equals(other.index) and data.index.isin(other.index).all():
+        raise DataError(f"{label} has the data's rows in another order; reindex it to match.")
 
 
 def _unnamed_columns(data: Any) -> dict[str, Any]:
@@ -45,7 +57,9 @@ def _unnamed_columns(data: Any) -> dict[str, Any]:
     if array.dtype.kind in "US":  # One word makes text of a whole list; keep its numbers.
         array = np.array(data, dtype=object)
     if array.ndim == 0:
-        raise DataError(f"The data must be a column or a table, not a {type(data).__name__}.")
+        raise DataError(
+            f"The data must be a column or a table, but its type is {type(data).__name__}."
+        )
     if array.ndim > 2:
         raise DataError(f"The data must be rows by columns, but its shape is {array.shape}.")
     if array.ndim == 1:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.core.columns import split_columns
+from skewkit.core.columns import require_same_order, split_columns
 from skewkit.core.errors import DataError, require_choice
 from skewkit.core.results import Block, Heading, Result
 from skewkit.core.text import counted
@@ -50,6 +50,7 @@ def by_group(data: Any, by: Any, work: Callable[[dict[str, Array], Array], Resul
     columns, _ = split_columns(data)
     name = by if isinstance(by, str) else str(getattr(by, "name", None) or "group")
     labels = columns.pop(require_choice("column", by, columns)) if isinstance(by, str) else by
+    require_same_order(data, labels, "`by`")
     members, lost = _members(np.asarray(labels, dtype=object), {*map(len, columns.values())})
     notes = [f"Dropped {counted(lost, 'row')} with no group."] if lost else []
     arrays = {key: np.asanyarray(column) for key, column in columns.items()}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.core.columns import read_numbers, split_columns
+from skewkit.core.columns import read_numbers, require_same_order, split_columns
 from skewkit.core.errors import DataError
 from skewkit.core.plain import Plain
 from skewkit.core.text import counted, listed
@@ -123,6 +123,7 @@ def observe(data: Any, weights: Any = None) -> Observations:
         lost = counted(rows - int(keep.sum()), "row")
         notes.append(f"Dropped {lost} of {rows:,} with a missing value in {listed(gaps)}.")
     if weights is not None:
+        require_same_order(data, weights, "The weights column")
         weights = _read_weights(weights, rows)
         if unweighted := int(np.sum(keep & ~(weights > 0))):
             notes.append(f"Dropped {counted(unweighted, 'row')} with a zero or missing weight.")

@@ -119,7 +119,7 @@ def _check(data: Any, request: _Request, positions: Array | None = None) -> Norm
         observed.names[index]: describe(values[index])
         for index in _columns_off(column_p, p_value, leading, request.replicates)
     }
-    verdict, reason, next_step = explain(p_value, findings, dim, leading)
+    verdict, reason, next_step = explain(p_value, findings, dim, leading, request.replicates)
     outliers, n_outliers, limit, outlier_notes = _outliers(observed, selection, positions)
     return NormalityResult(
         p_value=p_value,

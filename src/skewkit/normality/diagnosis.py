@@ -115,15 +115,20 @@ def _only_outliers(ordered: Array) -> bool:
 
 
 def explain(
-    p_value: float, findings: Mapping[str, tuple[str, ...]], dim: int, leading_test: str
+    p_value: float,
+    findings: Mapping[str, tuple[str, ...]],
+    dim: int,
+    leading_test: str,
+    replicates: int,
 ) -> tuple[str, str, str]:
     """The verdict, the reason and the next step. `findings` has the columns that are off."""
     normal = "normal" if dim == 1 else "multivariate normal"
-    if math.isnan(p_value):
+    if 1 / (replicates + 1) > LEVEL:
+        count = "too few" if replicates else "no"
         return (
-            "There is no verdict, because no replicates were simulated.",
+            f"There is no verdict, because {count} replicates were simulated.",
             "",
-            "Run again with replicates for one calibrated p-value.",
+            "Run again with more replicates for one calibrated p-value.",
         )
     clauses = [
         f"{'it' if dim == 1 else repr(name)} has {listed(found)}"
@@ -135,7 +140,7 @@ def explain(
     if p_value > LEVEL:
         reason = "No test finds more than chance would explain."
         if findings:
-            reason = f"The evidence as a whole is weak, but on its own {shown}."
+            reason = f"There is only weak evidence that {shown}."
         return (
             f"The data is consistent with a {normal} distribution (p = {p_value:.3g}). {reason}",
             reason,

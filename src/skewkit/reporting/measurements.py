@@ -37,6 +37,8 @@ def measurements(
     chosen = {name: column for name, column in every.items() if name not in others}
     if len(chosen) == 1:
         return chosen, []
+    if chosen and all(np.size(column) < 2 for column in chosen.values()):
+        raise DataError("The table has fewer than two rows; each row must be one observation.")
     left_out = {name: why for name, column in chosen.items() if (why := _not_measured(column))}
     described = listed(f"{name!r} ({why})" for name, why in left_out.items()) if left_out else ""
     if len(left_out) == len(chosen):
