@@ -4,11 +4,12 @@ import copy
 import json
 import pickle
 import zlib
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import integrate, stats
+from scipy import integrate, special, stats
 
 import skewkit as sk
 from skewkit.core.plain import from_plain, to_plain
@@ -67,9 +68,15 @@ def law(request):
     return example(*request.param)
 
 
+def kinks(law):
+    """(points, columns): where a density may have a kink, which no rule should straddle."""
+    parts = law.components if isinstance(law, sk.Mixture) else [law]
+    return np.reshape([each.loc for each in parts if hasattr(each, "base")], (-1, law.dim))
+
+
 def quadrature(function, law, low, high):
     """The integral of function(x) pdf(x), in pieces so that no hump is missed."""
-    inner = law.ppf([1e-6, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1 - 1e-6])
+    inner = np.union1d(law.ppf([1e-6, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1 - 1e-6]), kinks(law))
     edges = np.array([low, *inner[(low < inner) & (inner < high)], high])
 
     def integrand(x):
@@ -218,13 +225,15 @@ class TestUnivariate:
 
 def plane(law, upper=(np.inf, np.inf)):
     """Nodes, and their probabilities, of a product rule for the part of a plane below `upper`."""
-    nodes, weights = np.polynomial.legendre.leggauss(350)
+    nodes, weights = special.roots_legendre(350 // (1 + len(kinks(law))))
     axes = []
-    for mean, sd, end in zip(law.mean(), law.std(), upper, strict=True):
-        half = (min(np.arcsinh(np.arcsinh((end - mean) / sd)), 4) + 4) / 2
-        t = half * (nodes + 1) - 4
+    for mean, sd, end, cuts in zip(law.mean(), law.std(), upper, kinks(law).T, strict=True):
+        edges = np.arcsinh(np.arcsinh((np.minimum([-np.inf, *sorted(cuts), end], end) - mean) / sd))
+        edges = edges.clip(-4, 4)[:, None]
+        half = np.diff(edges, axis=0) / 2
+        t = (edges[:-1] + half * (nodes + 1)).ravel()
         x = mean + sd * np.sinh(np.sinh(t))
-        axes.append((x, half * weights * sd * np.cosh(np.sinh(t)) * np.cosh(t)))
+        axes.append((x, (half * weights).ravel() * sd * np.cosh(np.sinh(t)) * np.cosh(t)))
     (x, across), (y, down) = axes
     points = np.stack(np.meshgrid(x, y, indexing="ij"), axis=-1).reshape(-1, 2)
     return points, np.outer(across, down).ravel() * law.pdf(points)
@@ -238,6 +247,7 @@ class TestMultivariate:
         assert_allclose(pair.mean(), mass @ points, atol=1e-5)
         assert_allclose(pair.cov(), centred.T * mass @ centred, atol=1e-4)
         assert_allclose(pair.std() ** 2, pair.cov().diagonal())
+        assert_allclose(pair.corr() * np.outer(pair.std(), pair.std()), pair.cov())
 
     def test_the_cdf_is_an_integral_of_the_density(self, pair):
         corners = [*pair.rvs(2, 0), [pair.mean()[0], np.inf], [np.inf, np.inf]]
@@ -259,5 +269,8 @@ class TestMultivariate:
 
     def test_a_marginal_integrates_the_other_column_out(self, pair):
         x = pair.mean()[1] + 0.3
-        along = integrate.quad(lambda other: pair.pdf([other, x]), -np.inf, np.inf, epsabs=1e-11)
-        assert_allclose(pair.marginal(1).pdf(x), along[0], rtol=1e-8)
+        along = sum(
+            integrate.quad(lambda other: pair.pdf([other, x]), *ends, epsabs=1e-11)[0]
+            for ends in pairwise([-np.inf, *sorted(kinks(pair)[:, 0]), np.inf])
+        )
+        assert_allclose(pair.marginal(1).pdf(x), along, rtol=1e-8)

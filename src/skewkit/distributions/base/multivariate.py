@@ -55,6 +55,14 @@ class Multivariate(Distribution):
         """The standard deviation of each column."""
         return np.sqrt(self.var())
 
+    @quietly
+    def corr(self) -> Array:
+        """The correlation matrix, with NaN for a column whose variance diverges."""
+        cov = self._cov()
+        std = np.sqrt(cov.diagonal(axis1=-2, axis2=-1))
+        std = np.where(std < np.inf, std, np.nan)
+        return np.clip(cov / std[..., None] / std[..., None, :], -1, 1)
+
     def marginal(self, indices: Any) -> Any:
         """The law of the columns at `indices`, in that order. One column has a univariate law."""
         chosen = [

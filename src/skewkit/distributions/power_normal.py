@@ -1,0 +1,45 @@
+"""Durrans's power-normal law: that of the largest of `power` normal draws, for any real power."""
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.distributions.elliptical import UnivariateElliptical
+from skewkit.distributions.parameters import LOC, SCALE, Parameter, Values
+from skewkit.numerics.bimodal import log_shortfall
+from skewkit.numerics.elementary import LOG_2
+
+__all__ = ["PowerNormal"]
+
+
+class PowerNormal(UnivariateElliptical):
+    """The law with cdf F(z) ** power, where F is the cdf of `base`. Power 1 is the base itself."""
+
+    family = "power-normal"
+    parameters = (LOC, SCALE, Parameter("power", low=0.0, typical=(0.3, 5.0), axes=1))
+
+    def _standard_logpdf(self, z: Array, power: Values, shape: Values) -> Array:
+        log_pdf, _, log_cdf, cdf_slope = self.bases[0].evaluate(z)
+        # On the left, log f and log F grow together, and their difference would lose its digits.
+        log_ratio = np.where((z < 0) & (z > -np.inf), np.log(cdf_slope), log_pdf - log_cdf)
+        return np.log(power) + np.where(log_cdf == -np.inf, log_cdf, power * log_cdf + log_ratio)
+
+    def _slope(self, z: Array) -> Array:
+        _, pdf_slope, _, cdf_slope = self.bases[0].evaluate(z)
+        return pdf_slope + (self.power - 1) * cdf_slope
+
+    def _log_tail(self, x: Array, upper: bool) -> Array:
+        z = (x - self.loc) / self.scale
+        lower = self.power * self.bases[0].logcdf(z)
+        if not upper:
+            return np.asarray(lower)
+        small = np.log(self.power) + log_shortfall(self.bases[0], z, self.power)
+        return np.where(lower < -LOG_2, np.log1p(-np.exp(lower)), small)
+
+    def _tail_index(self) -> Values:
+        return self.bases[0].df * np.minimum(self.power, 1)
+
+    def _draw(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
+        if self.bases[0].df < np.inf:  # A small power reaches further than the t's quantile does.
+            return super()._draw(generator, size)
+        z = self.bases[0].quantile(-generator.standard_exponential(size) / self.power)
+        return self.loc + self.scale * z
