@@ -31,6 +31,7 @@ class Sample:
     spread: Array
     steps: Array  # To which each column was recorded, standardised; 0 if it has no ties.
     piles: tuple[str, ...]  # Sentences about values that are tied far too often.
+    pile_gaps: Array  # Standardised, from each column's pile to the next value, or 0.
 
     @property
     def dim(self) -> int:
@@ -52,6 +53,22 @@ class Sample:
 
     def row_weights(self) -> Array:
         return self.weights if len(self.weights) else np.ones(self.rows)
+
+    @cached_property
+    def correlation_root(self) -> Array:
+        """The Cholesky factor of the columns' correlation, as far as it holds within groups.
+
+        It comes from differences between rows. Long ones are cut short, so that neither outliers
+        nor the gaps between groups can dominate.
+        """
+        values = self.summary(1024).values
+        shifts = np.unique(np.geomspace(1, values.shape[1] / 2, 6).astype(int))
+        gaps = np.hstack([values - np.roll(values, shift, axis=1) for shift in shifts])
+        length = np.linalg.norm(gaps, axis=0)
+        gaps *= np.fmin(1, np.median(length) / length)
+        products = gaps @ gaps.T + 1e-300 * np.eye(self.dim)
+        sds = np.sqrt(products.diagonal())
+        return np.linalg.cholesky(products / sds / sds[:, None] + 1e-12 * np.eye(self.dim))
 
     @cached_property
     def _summaries(self) -> dict[int, "Sample"]:
@@ -99,9 +116,9 @@ def prepare(observations: Observations) -> Sample:
         if max(column.max(), -column.min()) > 1e100:
             raise DataError(f"Column {name!r} has a value over 1e100 times its typical spread.")
     count, names = observations.count, observations.names
-    steps = np.array([found.step for found in ties]) / spread
+    steps, gaps = np.array([(found.step, found.pile_gap) for found in ties]).T.copy() / spread
     piles = tuple(found.pile for found in ties if found.pile)
-    return Sample(values, merged, count, values.shape[1], names, centre, spread, steps, piles)
+    return Sample(values, merged, count, values.shape[1], names, centre, spread, steps, piles, gaps)
 
 
 def _merge(values: Array, weights: Array | None) -> tuple[Array, Array]:
@@ -123,11 +140,12 @@ def _bin(sample: Sample, rows: int) -> tuple[Array, Array]:
     values, count = sample.values[0], sample.rows
     ends = np.geomspace(1, count / 8, rows // 8).astype(int)
     even = np.linspace(0, count, rows * 11 // 16, endpoint=False).astype(int)
-    first = np.unique(np.concatenate([even, ends, count - ends]))
+    first = np.sort(np.concatenate([even, ends, count - ends]))
+    first = first[np.append(True, first[1:] > first[:-1])]
     last = np.append(first[1:], count) - 1
     # A run that is far wider than its neighbours may straddle two groups.
     width = values[last] - values[first]
-    excess = width[1:-1] - 2 * np.maximum(width[:-2], width[2:])
+    excess = width[1:-1] - 4 * np.maximum(width[:-2], width[2:])
     cuts = [
         first[run] + 1 + np.diff(values[first[run] : last[run] + 1]).argmax()
         for run in 1 + np.flatnonzero(excess > 0)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from skewkit.core.arrays import Array
 from skewkit.core.text import listed, number
 from skewkit.fitting.ascent import Ascent, Peak
 from skewkit.fitting.likelihood import Likelihood
@@ -15,18 +16,22 @@ FEW_AGREED = (
 def degenerate_notes(ascent: Ascent) -> list[str]:
     sample = ascent.sample
     tied = [name for name, step in zip(sample.names, sample.steps, strict=True) if step]
-    cause = f"the tied values of {listed(map(repr, tied))} or onto " if tied else ""
+    causes = [f"the tied values of {listed(map(repr, tied))}"] if tied else []
+    causes += ["a few points"] + ["a line or plane"] * (sample.dim > 1)
     return [
-        f"Every start collapsed onto {cause}a few points, where the likelihood has no true "
-        "maximum. The parameters shown are a stand-in, not an estimate; try a simpler model."
+        f"Every start collapsed onto {' or '.join(causes)}, where the likelihood has no true "
+        "maximum. The parameters are a stand-in, not an estimate; try another model."
     ]
 
 
-def _rows_moved_by(likelihood: Likelihood, peak: Peak, which: np.ndarray) -> dict[str, float]:
+def _rows_moved_by(likelihood: Likelihood, peak: Peak, which: Array) -> dict[str, float]:
     """The parameters that depend on the coordinates `which`, with their values."""
     inward = np.where(peak.point >= likelihood.box.upper, -1e-9, 1e-9) * (1 + abs(peak.point))
-    here, moved = likelihood.estimates(np.array([peak.point, peak.point + which * inward]))
-    return {row.name: a for row, a, b in zip(likelihood.rows, here, moved, strict=True) if a != b}
+    here, moved = likelihood.estimates(
+        np.array([peak.point, peak.point + which * inward]), centred=True
+    )
+    values = likelihood.estimates(peak.point[None])[0]
+    return {likelihood.rows[index].name: values[index] for index in np.flatnonzero(here != moved)}
 
 
 def judge(ascent: Ascent, peak: Peak) -> tuple[str, list[str]]:
