@@ -46,6 +46,17 @@ SharedTails = Annotated[
     bool, _option("--shared-tails/--own-tails", help="Components' tail parameters.")
 ]
 CommonScale = Annotated[bool, _option("--common-scale", help="Give all components one scale.")]
+Base = Annotated[
+    list[str] | None,
+    _option(
+        help="For power-normal families: normal, t, logistic, laplace or cauchy, or one for each "
+        "column.  [default: normal]",
+        metavar="LAW",
+    ),
+]
+Skewing = Annotated[
+    str | None, _option(help="Likewise the law that skews them.  [default: normal]", metavar="LAW")
+]
 
 
 @app.callback(invoke_without_command=True)
@@ -111,8 +122,10 @@ def fit(
     penalty: Penalty = None,
     shared_tails: SharedTails = True,
     common_scale: CommonScale = False,
+    base: Base = None,
+    skewing: Skewing = None,
     information: Annotated[
-        str, _option(help="For standard errors: observed or empirical.", metavar="KIND")
+        str, _option(help="For standard errors: observed, empirical or expected.", metavar="KIND")
     ] = "observed",
     seed: Seed = 0,
     as_json: Json = False,
@@ -138,6 +151,8 @@ def fit(
             shared_tails=shared_tails,
             common_scale=common_scale,
             information=information,
+            base=_one_or_each(base),
+            skewing=skewing,
         )
 
     _run(job, file, decimal, header, as_json)
@@ -154,6 +169,8 @@ def compare(
     penalty: Penalty = None,
     shared_tails: SharedTails = True,
     common_scale: CommonScale = False,
+    base: Base = None,
+    skewing: Skewing = None,
     seed: Seed = 0,
     as_json: Json = False,
     decimal: Decimal = None,
@@ -176,6 +193,8 @@ def compare(
             seed=seed,
             shared_tails=shared_tails,
             common_scale=common_scale,
+            base=_one_or_each(base),
+            skewing=skewing,
         )
 
     _run(job, file, decimal, header, as_json)
@@ -190,6 +209,11 @@ def _split(values: list[str] | None, whole: Any = ()) -> list[str] | None:
         for value in values
         for part in ([value] if value in whole else value.split(","))
     ]
+
+
+def _one_or_each(values: list[str] | None) -> str | list[str] | None:
+    names = _split(values)
+    return names[0] if names and len(names) == 1 else names
 
 
 def _number(kind: Callable[[str], Any], text: str, rule: str) -> Any:

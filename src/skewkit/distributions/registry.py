@@ -3,10 +3,12 @@
 A module lists its public laws in `__all__`.
 """
 
+import dataclasses
 import inspect
 import pkgutil
 from functools import cache
 from importlib import import_module
+from typing import Any
 
 from skewkit import distributions
 from skewkit.core.errors import require_choice
@@ -39,6 +41,12 @@ def public_classes() -> dict[str, type]:
 def family_names() -> tuple[str, ...]:
     """The names of the families: fewest parameters first, then in alphabetical order."""
     return tuple(_families())
+
+
+def settings_for(family: str) -> set[str]:
+    """The keywords of a family's laws that are not parameters, such as `base`."""
+    law: Any = _families()[require_choice("family", family, _families())][0]
+    return {each.name for each in dataclasses.fields(law)} - {each.name for each in law.parameters}
 
 
 def law_for(family: str, dim: int) -> type | None:

@@ -21,7 +21,7 @@ from skewkit.distributions.parameters import Values, as_numbers
 from skewkit.distributions.registry import law_for
 from skewkit.numerics import bimodal
 from skewkit.numerics.orthant_peaks import orthant_peaks
-from skewkit.numerics.orthants import _points as sobol_points
+from skewkit.numerics.orthants import sobol_points
 from skewkit.numerics.symmetric import Symmetric
 
 _CDF_COLUMNS = 100

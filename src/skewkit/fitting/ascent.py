@@ -35,7 +35,7 @@ class Peak:
     converged: bool = False
 
 
-def _with_newton_metric(peak: Peak, information: Array, free: Array) -> Peak:
+def with_newton_metric(peak: Peak, information: Array, free: Array) -> Peak:
     curvatures, axes = principal_axes(information)
     metric = np.diag(abs(peak.metric.diagonal()))
     metric[np.ix_(free, free)] = (axes / np.maximum(abs(curvatures), 1e-6)) @ axes.T
@@ -73,10 +73,12 @@ class Ascent:
         tolerance: float,
         bar: float = -np.inf,
     ) -> list[Peak]:
-        """Climb from peaks that share their limits, stopping those that crawl below `bar`."""
+        """Climb from each peak within its limits, stopping those that crawl below `bar`."""
         if not peaks:
             return []
         likelihood, box = self.likelihood, peaks[0].box
+        if peaks[-1].box is not box:
+            box = Box(*np.array([peak.box for peak in peaks]).swapaxes(0, 1))
         watch_shapes = penalty == PLAIN and self._choice is None
 
         def hopeless(points: Array, values: Array, gains: Array) -> Array:
@@ -98,7 +100,7 @@ class Ascent:
         )
         logliks = values + likelihood.penalties(points, penalty)
         ends = zip(points, metrics, values.tolist(), logliks.tolist(), strict=True)
-        return [Peak(*end, penalty, box) for end in ends]
+        return [Peak(*end, penalty, peak.box) for end, peak in zip(ends, peaks, strict=True)]
 
     def _sound(self, peaks: list[Peak], sample: Sample, *, finished: bool) -> list[Peak | None]:
         """The peaks, with None in place of each that collapsed."""
@@ -137,7 +139,7 @@ class Ascent:
                 climbed[index] = refit
         return self._sound(climbed, self.sample, finished=True)
 
-    def _resume(self, peak: Peak, starts: list[Peak]) -> Peak | None:
+    def resume(self, peak: Peak, starts: list[Peak]) -> Peak | None:
         """The best that climbs from `starts`, all near `peak`, come to under the same penalty."""
         if peak.penalty.strength:
             climbed = self._climb(starts, self.sample, peak.penalty, NEGLIGIBLE / 100)
@@ -157,7 +159,7 @@ class Ascent:
         objective, free = self.objective(summary, peak.penalty), np.ones(len(peak.point), bool)
         steps = self._differences(peak)
         information = observed_information(objective, peak.point, steps, free, central=False)[0]
-        return _with_newton_metric(peak, information, free)
+        return with_newton_metric(peak, information, free)
 
     def _values_at(self, point: Array, penalty: Penalty) -> tuple[float, float]:
         value = float(self.likelihood.evaluate(point[None], self.sample, penalty)[0][0])
@@ -176,7 +178,7 @@ class Ascent:
         if not moved.any():
             return peak
         start = self.peaks_at(limit[None], self.sample.summary(1024))[0]
-        held = self._resume(peak, [replace(start, box=peak.box.pinned(limit, moved))])
+        held = self.resume(peak, [replace(start, box=peak.box.pinned(limit, moved))])
         return held if held and held.value > peak.value - 10 * NEGLIGIBLE else peak
 
     def from_point(self, point: Array) -> Peak | None:
@@ -191,9 +193,12 @@ class Ascent:
             free &= ~self.likelihood.runaways(peak.point[None], self.sample, finished=True)[0]
         steps = self._differences(peak)
         central = self.sample.rows * self.likelihood.size < 100_000
-        objective = self.objective(self.sample, peak.penalty)
         information, gradient = observed_information(
-            objective, peak.point, steps, free, central=central
+            lambda points: self.likelihood.evaluate_near(points, self.sample, peak.penalty),
+            peak.point,
+            steps,
+            free,
+            central=central,
         )
         return replace(peak, curvature=Curvature(information, free, steps)), gradient
 
@@ -222,13 +227,13 @@ class Ascent:
                 return examined
             if to_gain < 2 * NEGLIGIBLE:
                 return self._sharpened(examined, axes @ (slopes / curvatures))
-            starts = [_with_newton_metric(peak, information, free)]
+            starts = [with_newton_metric(peak, information, free)]
             if curvatures[0] <= FLAT:  # A saddle or a ridge: try a little way along it.
                 along = np.zeros(len(free))
                 along[free] = axes[:, 0] / np.sqrt(max(abs(curvatures[0]), 0.01)) / 3
                 along /= max(1, (abs(along) / peak.box.stride).max())
                 starts += [replace(starts[0], point=peak.point + way) for way in (along, -along)]
-            further = self._resume(peak, starts)
+            further = self.resume(peak, starts)
             if further is None:
                 return None
             if further.penalty == peak.penalty and further.value < peak.value + NEGLIGIBLE:

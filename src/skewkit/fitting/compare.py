@@ -1,6 +1,7 @@
 """`compare`: many models of the same data, ranked."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,11 @@ import numpy as np
 from skewkit.core import progress
 from skewkit.core.errors import DataError, require_choice
 from skewkit.core.observations import observe
-from skewkit.distributions.registry import family_names, law_for
+from skewkit.distributions.elliptical import symmetric_laws
+from skewkit.distributions.registry import family_names, law_for, settings_for
 from skewkit.fitting.comparison import Comparison, Failure
 from skewkit.fitting.families import forms_mixtures
-from skewkit.fitting.fit import Fitter, Options, checked
+from skewkit.fitting.fit import Fitter, Options, checked, chosen_settings
 from skewkit.fitting.likelihood import Model
 from skewkit.fitting.result import CRITERIA, RANKED, Fit, model_label
 
@@ -27,13 +29,15 @@ def compare(
     seed: int = 0,
     shared_tails: bool = True,
     common_scale: bool = False,
+    base: str | Sequence[str] | None = None,
+    skewing: str | None = None,
 ) -> Comparison:
     """Fit each family with each number of components, and rank them.
 
     `families` defaults to all that suit the number of columns, and `criterion` is "aic", "bic",
-    "edc" or "icl". The other arguments are those of `fit`. A model never gets a lower
-    log-likelihood than one nested in it, unless it is penalised. A candidate that cannot be
-    fitted is a row with its reason.
+    "edc" or "icl". The other arguments are those of `fit`; `base` and `skewing` go to the
+    families that have them. A model never gets a lower log-likelihood than one nested in it,
+    unless it is penalised. A candidate that cannot be fitted is a row with its reason.
 
     Raises:
         DataError: If the data or an argument cannot be used, or no candidate can be ranked.
@@ -49,6 +53,16 @@ def compare(
     ]
     if not models:
         raise DataError("There is nothing to compare: families or components is empty.")
+    settings = chosen_settings(
+        [*dict.fromkeys(m.family for m in models)], base=base, skewing=skewing
+    )
+    if settings:
+        symmetric_laws(settings.get("base", "normal"), None, observations.dim)
+        symmetric_laws(settings.get("skewing", "normal"), None, 1, ("skewing", "skewing_df"))
+        models = [
+            replace(m, settings={k: v for k, v in settings.items() if k in settings_for(m.family)})
+            for m in models
+        ]
     if 1 in counts or families is None:
         models = [m for m in models if m.components == 1 or forms_mixtures(m.family)]
     # Smaller models go first, so that those which contain them can start from them.
@@ -70,7 +84,20 @@ def compare(
         first = (fits or failures)[0]
         label = model_label(first.family, first.components)
         raise DataError(f"No model could be ranked ({label}: {reason.rstrip('.')}).")
-    return Comparison(criterion, tuple(fits), tuple(failures), fitter.notes)
+    return Comparison(criterion, _fairly_ranked(fits, criterion), tuple(failures), fitter.notes)
+
+
+def _fairly_ranked(fits: list[Fit], criterion: str) -> tuple[Fit, ...]:
+    """The fits, with any that would win only by its gain from rounding marked as degenerate."""
+    ranked = [found for found in fits if found.status in RANKED]
+    winner = min(ranked, key=lambda found: getattr(found, criterion) + 2 * found.rounding_gain)
+    note = "Its lead comes only from where the kink at loc falls among the rounded values."
+    return tuple(
+        replace(found, status="degenerate", notes=(*found.notes, note))
+        if found in ranked and getattr(found, criterion) < getattr(winner, criterion)
+        else found
+        for found in fits
+    )
 
 
 def _several(value: Any) -> list[Any]:

@@ -10,10 +10,12 @@ from skewkit.core import progress
 from skewkit.core.errors import DataError, require_choice, require_integer
 from skewkit.core.observations import Observations, observe
 from skewkit.core.text import counted, listed
-from skewkit.distributions.registry import family_names
+from skewkit.distributions.parameters import as_numbers
+from skewkit.distributions.registry import family_names, settings_for
 from skewkit.fitting.ascent import NEGLIGIBLE, Ascent, Peak
 from skewkit.fitting.families import forms_mixtures, likelihood_for
 from skewkit.fitting.information import Curvature, parameter_table
+from skewkit.fitting.kinks import ascent_for
 from skewkit.fitting.likelihood import PENALIZED, PLAIN, Model
 from skewkit.fitting.result import Fit, charge, model_label, model_phrase
 from skewkit.fitting.sample import prepare
@@ -24,6 +26,7 @@ from skewkit.numerics.threads import single_threaded_blas
 MAX_COMPONENTS = 20
 MAX_COLUMNS = 50
 _CONTENTION = 6.0  # The log-likelihood that a longer search might still find.
+_NOTABLE_GAIN = 1.0  # Of log-likelihood, from rounding.
 
 
 def fit(
@@ -40,6 +43,8 @@ def fit(
     shared_tails: bool = True,
     common_scale: bool = False,
     information: str = "observed",
+    base: str | Sequence[str] | None = None,
+    skewing: str | None = None,
 ) -> Fit:
     """Fit a law, or a mixture of them, by maximum likelihood from many starts.
 
@@ -57,8 +62,13 @@ def fit(
         starts: How many to try. By default, rounds of them run until several agree.
         shared_tails: Whether the components share their tail parameters.
         common_scale: Whether the components share one scale or scatter matrix.
-        information: The source of standard errors: "observed" (the Hessian) or "empirical"
-            (the outer product of the scores, as in Basso et al., 2010).
+        information: The source of standard errors: "observed" (the Hessian), "empirical"
+            (the outer product of the scores, as in Basso et al., 2010) or, for the power-normal
+            families, "expected".
+        base: For the power-normal families, the law that stands in for the normal: "t",
+            "logistic", "laplace" or "cauchy", or one for each column. A t has 4 degrees of
+            freedom unless `fixed` gives `df`.
+        skewing: Likewise the law whose cdf does the skewing, with `skewing_df`.
 
     Raises:
         DataError: If the data or an argument cannot be used. Trouble in the fit itself is
@@ -66,7 +76,8 @@ def fit(
     """
     if not isinstance(fixed, Mapping | None):
         raise DataError("fixed must map parameter names to values, as in {'df': 4}.")
-    model = checked(Model(family, components, shared_tails, common_scale, fixed or {}))
+    settings = chosen_settings([family], base=base, skewing=skewing)
+    model = checked(Model(family, components, shared_tails, common_scale, fixed or {}, settings))
     options = Options(penalty, seed, starts, information)
     fitter = Fitter(observe(data, weights), options)
     with progress.task(f"Fitting {model_label(family, components)}"):
@@ -75,9 +86,19 @@ def fit(
 
 def checked(model: Model) -> Model:
     require_choice("family", model.family, family_names())
-    return replace(
-        model, components=require_integer("components", model.components, 1, MAX_COMPONENTS)
-    )
+    components = require_integer("components", model.components, 1, MAX_COMPONENTS)
+    fixed = {name: as_numbers(value, name).tolist() for name, value in model.fixed.items()}
+    return replace(model, components=components, fixed=fixed)
+
+
+def chosen_settings(families: Sequence[str], **settings: Any) -> dict[str, Any]:
+    """The settings that were given, each of which one of `families` must have."""
+    chosen = {k: np.asarray(v, object).tolist() for k, v in settings.items() if v is not None}
+    for name in chosen:
+        if not any(name in settings_for(family) for family in families):
+            having = [family for family in family_names() if name in settings_for(family)]
+            raise DataError(f"{name} applies to {listed(having)}, not to {listed(families)}.")
+    return chosen
 
 
 @dataclass(frozen=True)
@@ -95,7 +116,7 @@ class Options:
         require_integer("seed", self.seed, 0)
         if self.starts is not None:
             require_integer("starts", self.starts, 1, 10_000)
-        require_choice("information", self.information, ("observed", "empirical"))
+        require_choice("information", self.information, ("observed", "empirical", "expected"))
 
 
 class Fitter:
@@ -121,11 +142,15 @@ class Fitter:
         self.notes = (*observations.notes, *self._sample.piles)
 
     def fit(
-        self, model: Model, start: Any = None, others: Sequence[Fit] = (), criterion: str = "bic"
+        self,
+        model: Model,
+        start: Any = None,
+        others: Sequence[Fit] = (),
+        criterion: str | None = None,
     ) -> Fit:
         """Fit `model`, doing no worse than any of `others` that is nested in it.
 
-        The search is brief if the model lies far behind the best of those by `criterion`.
+        The search is brief if the model lies far behind the best of those by `criterion`, if any.
         """
         if model.components > 1 and not forms_mixtures(model.family):
             raise DataError(f"The {model.family} family can only be fitted as one component.")
@@ -137,7 +162,7 @@ class Fitter:
                     f"{counted(sample.count, 'observation')} cannot determine "
                     f"{counted(likelihood.size, 'parameter')}."
                 )
-            ascent = Ascent(likelihood, sample, self._options.penalty)
+            ascent = ascent_for(likelihood, sample, self._options.penalty)
             if not likelihood.size:
                 held = replace(
                     ascent.measure(ascent.held_at(np.empty(0), PLAIN))[0], converged=True
@@ -149,13 +174,15 @@ class Fitter:
                 )
             return self._searched(ascent, others, criterion)
 
-    def _searched(self, ascent: Ascent, others: Sequence[Fit], criterion: str) -> Fit:
+    def _searched(self, ascent: Ascent, others: Sequence[Fit], criterion: str | None) -> Fit:
         likelihood, sample = ascent.likelihood, self._sample
         nested = [other for other in others if likelihood.contains(other.family, other.components)]
         nested.sort(key=lambda other: -other.loglik)
         alike = [other for other in nested if other.components == likelihood.model.components]
-        lowest = min((getattr(other, criterion) for other in others), default=np.inf)
-        to_win = (charge(criterion, likelihood.size, sample.count) - lowest) / 2
+        to_win = -np.inf
+        if criterion and others:
+            lowest = min(getattr(other, criterion) for other in others)
+            to_win = (charge(criterion, likelihood.size, sample.count) - lowest) / 2
 
         search = Search(ascent, np.random.default_rng(self._options.seed))
         hints = [likelihood.start_at(other.dist, sample) for other in alike[:1]]
@@ -194,13 +221,23 @@ class Fitter:
     def _result(self, ascent: Ascent, peak: Peak, status: str, notes: list[str]) -> Fit:
         likelihood, sample, point = ascent.likelihood, self._sample, peak.point
         curvature = peak.curvature or Curvature(np.empty((0, 0)), np.zeros(len(point), bool), point)
-        if self._options.information == "empirical":
-            empirical = likelihood.empirical_information(point[None], sample)[0]
-            curvature = curvature._replace(information=empirical[curvature.free][:, curvature.free])
+        if (kind := self._options.information) != "observed":
+            chosen = (
+                likelihood.expected_information(point, sample)
+                if kind == "expected"
+                else likelihood.empirical_information(point[None], sample)[0]
+            )
+            curvature = curvature._replace(information=chosen[curvature.free][:, curvature.free])
         estimates, undetermined = parameter_table(likelihood, point, curvature)
         if undetermined and peak.converged:
             notes.append(
                 f"The likelihood is flat in {listed(undetermined)}, so there is no standard error."
+            )
+        gain = likelihood.rounding_gain(point, sample)
+        if gain > _NOTABLE_GAIN:
+            notes.append(
+                f"About {gain:.1f} of the log-likelihood comes from where the kink at loc falls "
+                "among the rounded values."
             )
         return Fit(
             family=likelihood.model.family,
@@ -212,5 +249,8 @@ class Fitter:
             n_params=likelihood.size,
             status=status,
             observations=self._observations,
-            notes=(*self.notes, *notes),
+            notes=(*self.notes, *notes, *likelihood.notes),
+            model=likelihood.model,
+            penalty=self._options.penalty,
+            rounding_gain=gain,
         )

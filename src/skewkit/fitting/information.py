@@ -88,10 +88,11 @@ def parameter_table(
     stderr[undetermined | ~(stderr > 0)] = np.nan
 
     names, *limits = zip(*likelihood.rows, strict=True)
-    low, high = np.array(limits)
+    least, high, margin = np.array(limits)
+    low = least - margin
     reach = _Z_95 * stderr * line_slope(estimate, low, high)
     lower, upper = from_line(to_line(estimate, low, high) + np.array([-reach, reach]), low, high)
-    columns = np.array([estimate, stderr, lower, upper]).tolist()
+    columns = np.array([estimate, stderr, np.maximum(lower, least), upper]).tolist()
     header = ("parameter", "estimate", "stderr", "lower", "upper")
     table = Table(header, tuple(zip(names, *columns, strict=True)))
     return table, [names[index] for index in np.flatnonzero(undetermined)]

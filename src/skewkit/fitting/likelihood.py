@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.core.errors import DataError
+from skewkit.core.plain import Plain
 from skewkit.distributions.base import Distribution
 from skewkit.fitting.optimiser import Box
 from skewkit.fitting.sample import Sample
 
 
 @dataclass(frozen=True)
-class Model:
+class Model(Plain):
     """Which law to fit, and under which constraints."""
 
     family: str
@@ -22,6 +24,8 @@ class Model:
     shared_tails: bool = True
     common_scale: bool = False
     fixed: Mapping[str, Any] = field(default_factory=dict)
+    #: Keywords of the law that are not parameters, such as `base`.
+    settings: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Penalty(NamedTuple):
@@ -41,6 +45,8 @@ class Row(NamedTuple):
     name: str
     low: float = -np.inf
     high: float = np.inf
+    #: If `low` itself is an ordinary value, intervals take their log from this far below it.
+    margin: float = 0.0
 
 
 class Likelihood(ABC):
@@ -57,6 +63,10 @@ class Likelihood(ABC):
     mixes: bool = False
     #: Whether there is skewness to estimate, which can run to infinity and be penalised.
     skewed: bool = False
+    #: Whether the gradient jumps. If so, it is a `kinks.KinkedLikelihood`.
+    kinked: bool = False
+    #: What every fit of the model should say.
+    notes: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:
@@ -89,6 +99,21 @@ class Likelihood(ABC):
     @abstractmethod
     def distribution(self, point: Array) -> Distribution:
         """The law at a point, in the data's units."""
+
+    def evaluate_near(self, points: Array, sample: Sample, penalty: Penalty) -> tuple[Array, Array]:
+        """`evaluate` close to the first point, as if no kink lay between that and the others."""
+        return self.evaluate(points, sample, penalty)
+
+    def expected_information(self, point: Array, sample: Sample) -> Array:
+        """The Fisher information of as many observations as the sample has: (size, size)."""
+        raise DataError(
+            f"The {self.model.family} family has no expected information; "
+            "choose 'observed' or 'empirical'."
+        )
+
+    def rounding_gain(self, point: Array, sample: Sample) -> float:
+        """The log-likelihood that is owed to where the steps of rounded data happen to fall."""
+        return 0.0
 
     def start_count(self) -> int:
         """How many starts make one round of the search."""

@@ -21,7 +21,10 @@ _POINT, _GRADIENT, _TRIAL, _SCRATCH, _CHANGE = range(5)
 
 
 class Box(NamedTuple):
-    """The bounds of each coordinate, and the furthest that it may move in one step."""
+    """The bounds of each coordinate, and the furthest that it may move in one step.
+
+    For `climb`, all three may also be (starts, size), which gives each start a box of its own.
+    """
 
     lower: Array
     upper: Array
@@ -54,7 +57,8 @@ def climb(
     state = np.zeros((count, 5, size))
     state[:, _POINT] = state[:, _TRIAL] = trials
     metrics, reduced = np.array(metrics, order="C"), np.empty((size, size))
-    values, limits = np.full(count, -np.inf), np.array(box)
+    values = np.full(count, -np.inf)
+    limits = np.array(box).reshape(3, -1, size).swapaxes(0, 1).copy()
     active, before = np.arange(count), values.copy()
     for step in range(1, steps + 1):
         if not len(active):
@@ -103,7 +107,7 @@ def _advance(
             values[start] = found[position]
             for k in range(size):
                 own[_POINT, k], own[_GRADIENT, k] = own[_TRIAL, k], slopes[position, k]
-            if not _propose(own, metric, reduced, limits) > 2.0 * tolerance:
+            if not _propose(own, metric, reduced, limits[start % len(limits)]) > 2.0 * tolerance:
                 continue
         elif predicted > 0.01 * tolerance:  # Back off to the top of a parabola.
             shrink = max(0.1, 0.5 * predicted / (predicted - gain))

@@ -13,6 +13,7 @@ from skewkit.core.observations import Observations, observe
 from skewkit.core.results import Block, Heading, Result, Table
 from skewkit.core.text import counted, listed
 from skewkit.distributions.mixture import Mixture
+from skewkit.fitting.likelihood import Model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,6 +52,8 @@ class Fit(Result):
         status: "converged", "boundary", "penalized", "degenerate" or "not-converged".
             `notes` gives the cause of any but the first.
         label_loglik: The sum of the log posterior probability of each row's label.
+        model, penalty: What was asked for, so that it can be fitted to other data.
+        rounding_gain: The part of `loglik` that a kink in the density owes to rounded data.
     """
 
     family: str
@@ -63,6 +66,9 @@ class Fit(Result):
     status: str
     observations: Observations
     notes: tuple[str, ...]
+    model: Model
+    penalty: bool | None = None
+    rounding_gain: float = 0.0
 
     reported: ClassVar = (
         *("family", "components", "columns", "dist", "params", "loglik", "n_params", "n_obs"),

@@ -13,7 +13,7 @@ _FLAT = 1e-14  # A huge slant leaves the last of the unit normals no spread of i
 
 
 @lru_cache(maxsize=2)
-def _points(dim: int) -> Array:
+def sobol_points(dim: int) -> Array:
     """The same scrambled Sobol points on every call, as (dim, points), clear of 0 and 1."""
     from scipy.stats.qmc import Sobol
 
@@ -38,7 +38,7 @@ def orthant_probability(
     factor = np.linalg.qr(loadings[order].T).R.T
     factor *= np.copysign(1, factor.diagonal())
 
-    points = _points(len(limits) + 1)
+    points = sobol_points(len(limits) + 1)
     stretch = stretch_quantile(points[0])
     white = np.empty_like(points[1:])
     weight = 2.0

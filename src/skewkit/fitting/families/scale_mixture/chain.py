@@ -12,6 +12,7 @@ its place in a point. Shared coordinates have one place; a negative one means he
 import math
 
 from skewkit.core.arrays import Array
+from skewkit.fitting.penalty import skew_penalty
 from skewkit.numerics.generators import CONTAMINATED, STUDENT
 from skewkit.numerics.jit import kernel
 from skewkit.numerics.mixture_sums import (
@@ -75,20 +76,6 @@ def unpack(kind: int, points: Array, slots: Array, held: Array, terms: Array) ->
 
 
 @kernel
-def _penalty(square: float, inverse_df: float, sharpness: float) -> tuple[float, float, float]:
-    """Azzalini and Arellano-Valle's penalty, and its slopes in slant**2 and in 1 / df."""
-    r = inverse_df
-    e1 = (1 + 2 * r) * (1 + 3 * r) / (3 * (1 + r) * (1 + r))
-    e2 = 0.2854166 * (1 + 4.57721 * r) / (1 + 0.57721 * r)
-    e1_rate = 2 / (1 + 2 * r) + 3 / (1 + 3 * r) - 2 / (1 + r)
-    e2_rate = 4.57721 / (1 + 4.57721 * r) - 0.57721 / (1 + 0.57721 * r)
-    c1, c2 = 0.25 / e2, sharpness * e2 / e1
-    value = c1 * math.log1p(c2 * square)
-    slope = c1 * c2 / (1 + c2 * square)
-    return value, slope, slope * square * (e2_rate - e1_rate) - value * e2_rate
-
-
-@kernel
 def pull_back(
     kind: int,
     terms: Array,
@@ -119,7 +106,7 @@ def pull_back(
                 for k in range(dim):
                     square += own[SLANT, k] * own[SLANT, k]
                 inverse_df = own[0, FIRST] if kind == STUDENT else 0.0
-                cost, by_square, by_df = _penalty(square, inverse_df, sharpness)
+                cost, by_square, by_df = skew_penalty(square, inverse_df, sharpness)
                 values[index] -= strength * cost
                 shrink = 2.0 * strength * by_square
                 by_tail -= strength * by_df if kind == STUDENT else 0.0

@@ -1,6 +1,6 @@
 """The likelihood of the eight families: one model, in any dimension, with any number of parts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,9 @@ from skewkit.core.text import counted
 from skewkit.distributions.base import Distribution
 from skewkit.fitting.families.scale_mixture import em, guard, neighbours, starts
 from skewkit.fitting.families.scale_mixture.chain import pull_back
-from skewkit.fitting.families.scale_mixture.keywords import Keywords
 from skewkit.fitting.families.scale_mixture.layout import Components, Layout
 from skewkit.fitting.families.scale_mixture.moments import weighted_moments
+from skewkit.fitting.keywords import Keywords
 from skewkit.fitting.likelihood import PLAIN, Likelihood, Model, Penalty
 from skewkit.fitting.sample import Sample
 from skewkit.numerics import mixture_sums as sums
@@ -173,12 +173,7 @@ class ScaleMixtureLikelihood(Likelihood):
         return self._point(Components(*map(np.concatenate, zip(*found, strict=True))))
 
     def start_at(self, start: Any, sample: Sample) -> Array:
-        if isinstance(start, Distribution):
-            given = self._keywords.read_law(start, self.contains)
-        elif isinstance(start, Mapping):
-            given = self._keywords.read(start, "start")
-        else:
-            raise DataError("start must be a distribution, a fit or a mapping of parameters.")
+        given = self._keywords.read_start(start, self.contains)
         if self._keywords.incomplete(given):
             point = self.starts(sample, np.random.default_rng(0), 1)
             given = self._keywords.completed(given, self._ordered(point))

@@ -16,7 +16,7 @@ from skewkit.fitting.likelihood import Model, Row
 
 _WEIGHTS = Parameter("weights", low=0.0, high=1.0)
 #: What a law that lacks a keyword has in its place.
-_NEUTRAL = {"shape": 0.0, "df": np.inf, "contamination": 0.0, "precision_ratio": 1.0}
+_NEUTRAL = {"shape": 0.0, "df": np.inf, "contamination": 0.0, "precision_ratio": 1.0, "power": 1.0}
 
 
 class Keywords:
@@ -121,13 +121,20 @@ class Keywords:
             for name in own
         }
 
+    def read_start(self, start: Any, contains: Callable[[str, int], bool]) -> dict[str, Array]:
+        if isinstance(start, Distribution):
+            return self.read_law(start, contains)
+        if isinstance(start, Mapping):
+            return self.read(start, "start")
+        raise DataError("start must be a distribution, a fit or a mapping of parameters.")
+
     def incomplete(self, given: Mapping[str, Array]) -> bool:
         return any(np.isnan(given.get(name, np.nan)).any() for name in self._parameters)
 
     def completed(
         self, given: Mapping[str, Array], default: Mapping[str, Array]
     ) -> dict[str, Array]:
-        """`given` with its gaps filled from one point's keywords, pairing components by location."""
+        """`given` with its gaps filled from one point's, pairing components by location."""
         loc = np.reshape(given.get("loc", np.arange(self._count)), (self._count, -1))[:, 0]
         rank = np.argsort(np.argsort(loc))
         return {
@@ -150,9 +157,12 @@ class Keywords:
         own = self._settled(values)
         return np.array([own[name].T[at[::-1]][j or 0] for name, j, at in self._shown.values()]).T
 
-    def law(self, values: Mapping[str, Array]) -> Distribution:
-        """The law at the first point."""
+    def law(self, values: Mapping[str, Array], **settings: Any) -> Distribution:
+        """The law at the first point. `settings` are its keywords that are not parameters."""
         own = {name: array[0] for name, array in self._settled(values).items()}
         weights = own.pop("weights", None)
-        parts = [self._law(**{k: array[j] for k, array in own.items()}) for j in range(self._count)]
+        parts = [
+            self._law(**{k: array[j] for k, array in own.items()}, **settings)
+            for j in range(self._count)
+        ]
         return parts[0] if weights is None else Mixture(parts, weights)

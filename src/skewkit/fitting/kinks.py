@@ -1,0 +1,138 @@
+"""Climbing a likelihood that has a kink at every data value.
+
+A smooth optimiser stalls on a kink that points up, and is trapped between two that point down.
+So hills are found with the kinks rounded off. The peak then settles on the best of the smooth
+pieces of the true likelihood nearby, each of which is an ordinary climb within bounds.
+"""
+
+from abc import abstractmethod
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.fitting.ascent import NEGLIGIBLE, Ascent, Peak, with_newton_metric
+from skewkit.fitting.information import FLAT, Curvature, principal_axes
+from skewkit.fitting.likelihood import Likelihood, Penalty
+from skewkit.fitting.optimiser import Box, Objective
+from skewkit.fitting.sample import Sample
+
+_WORTH_SETTLING = 3.0  # How far behind the best of its batch a peak may be.
+_MOST_MOVES = 40
+_AT_THE_TOP = 0.01  # A start this close to the top of its own hill stays on that hill.
+
+
+class KinkedLikelihood(Likelihood):
+    """What a likelihood must add if it is `kinked`. It also overrides `evaluate_near`."""
+
+    @abstractmethod
+    def evaluate_rounded(
+        self, points: Array, sample: Sample, penalty: Penalty
+    ) -> tuple[Array, Array]:
+        """`evaluate` with the kinks rounded off."""
+
+    @abstractmethod
+    def pieces(
+        self, point: Array, curvature: Curvature, gradient: Array, sample: Sample
+    ) -> list[tuple[Array, Box]]:
+        """The smooth pieces near a point that promise most: a start in each, and its bounds."""
+
+    @abstractmethod
+    def kink_information(self, point: Array, sample: Sample) -> Array:
+        """What the kinks add, on average, to the diagonal of minus the Hessian between them."""
+
+
+def ascent_for(likelihood: Likelihood, sample: Sample, penalty: bool | None) -> Ascent:
+    return (KinkedAscent if likelihood.kinked else Ascent)(likelihood, sample, penalty)
+
+
+class KinkedAscent(Ascent):
+    """Climbs the rounded likelihood, and leaves the pieces of the true one to a plain `Ascent`."""
+
+    def __init__(self, likelihood: Likelihood, sample: Sample, penalty: bool | None) -> None:
+        super().__init__(likelihood, sample, penalty)
+        self._kinked = cast(KinkedLikelihood, likelihood)
+        self._exact = Ascent(likelihood, sample, penalty)
+
+    def objective(self, sample: Sample, penalty: Penalty) -> Objective:
+        return lambda points: self._kinked.evaluate_rounded(points, sample, penalty)
+
+    def finish(self, peaks: list[Peak], tolerance: float = 100 * NEGLIGIBLE) -> list[Peak | None]:
+        ends = [end and self._revalued(end) for end in super().finish(peaks, tolerance)]
+        bar = max(map(self.merit, filter(None, ends)), default=0.0) - _WORTH_SETTLING
+        return [self._settled(end) if end and self.merit(end) > bar else end for end in ends]
+
+    def _revalued(self, peak: Peak) -> Peak:
+        value, loglik = self._values_at(peak.point, peak.penalty)
+        return replace(peak, value=value, loglik=loglik)
+
+    def _settled(self, peak: Peak) -> Peak:
+        """Move from piece to piece for as long as that gains."""
+        tried: set[bytes] = set()
+        for _ in range(_MOST_MOVES):
+            measured, gradient = self._exact.measure(replace(peak, box=self.likelihood.box))
+            assert measured.curvature
+            information, free, _ = measured.curvature
+            firming = self._kinked.kink_information(peak.point, self.sample)[free].clip(0)
+            aimed = with_newton_metric(peak, information + np.diag(firming), free)
+            starts = [
+                replace(aimed, point=point, box=box)
+                for point, box in self._kinked.pieces(
+                    peak.point, measured.curvature, gradient, self.sample
+                )
+                if box.lower.tobytes() not in tried
+            ]
+            tried |= {start.box.lower.tobytes() for start in starts}
+            best = self._exact.resume(peak, starts) if starts else None
+            if best is None or (
+                best.penalty == peak.penalty and best.value < peak.value - NEGLIGIBLE
+            ):
+                break
+            if best.penalty != peak.penalty:  # Skewness ran away, so the tries were for nothing.
+                tried.clear()
+            peak = best
+        return peak
+
+    def from_point(self, point: Array) -> Peak | None:
+        """Climb both likelihoods, since the rounded one may lead below the start."""
+        start = self.peaks_at(point[None], self.sample)
+        near = self._exact.finish(start)[0]
+        if near and near.value < self._values_at(point, near.penalty)[0] + _AT_THE_TOP:
+            measured, gradient = self._exact.measure(near)
+            assert measured.curvature
+            curvatures, axes = principal_axes(measured.curvature.information)
+            if (curvatures > FLAT).all() and (gradient @ axes) ** 2 @ (1 / curvatures) < 1e-5:
+                proven = self._exact.examine(near)
+                return proven and self.measure(proven)[0]
+        ends = filter(None, [near and self._settled(near), *self.finish(start)])
+        best = max(ends, key=self.merit, default=None)
+        return best and self.examine(best)
+
+    def examine(self, peak: Peak) -> Peak | None:
+        """Prove the peak within its piece. If that moves it, it must settle again."""
+        for _ in range(4):
+            proven = self._exact.examine(peak)
+            if proven is None:
+                return None
+            if (
+                abs(proven.value - peak.value) < 10 * NEGLIGIBLE
+                and peak.box is not self.likelihood.box
+            ):
+                break
+            peak = self._settled(proven)
+        return self.measure(proven)[0]
+
+    def measure(self, peak: Peak) -> tuple[Peak, Array]:
+        """A kink is not a limit, so a coordinate on one keeps its information.
+
+        If a small sample leaves that indefinite, the outer product of the scores stands in.
+        """
+        peak, gradient = super().measure(replace(peak, box=self.likelihood.box))
+        assert peak.curvature
+        information, free, steps = peak.curvature
+        information += np.diag(self._kinked.kink_information(peak.point, self.sample)[free])
+        if (principal_axes(information)[0] < FLAT).any():
+            products = self.likelihood.empirical_information(peak.point[None], self.sample)[0]
+            information = products[free][:, free]
+        return replace(peak, curvature=Curvature(information, free, steps)), gradient
