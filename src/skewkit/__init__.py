@@ -12,6 +12,7 @@ _HOMES = {
     "DataError": "core.errors",
     "Fit": "fitting.result",
     "Groups": "core.groups",
+    "LikelihoodRatio": "fitting.likelihood_ratio",
     "NormalityResult": "normality.result",
     "Report": "reporting.report",
     "analyze": "reporting.analyze",
@@ -19,6 +20,7 @@ _HOMES = {
     "compare": "fitting.compare",
     "copula_entropy": "normality.entropy",
     "fit": "fitting.fit",
+    "likelihood_ratio_test": "fitting.likelihood_ratio",
     "read_table": "io.tables",
 }
 

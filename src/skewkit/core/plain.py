@@ -24,6 +24,10 @@ class Plain:
         super().__init_subclass__(**options)
         _TYPES[cls.__name__] = cls
 
+    def type_name(self) -> str:
+        """The name, in plain data, of the class whose constructor rebuilds this object."""
+        return type(self).__name__
+
     def __post_init__(self) -> None:
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
@@ -47,7 +51,7 @@ def to_plain(value: Any) -> Any:
     match value:
         case Plain():
             state = {name: to_plain(item) for name, item in value.state().items()}
-            return {"type": type(value).__name__, **state}
+            return {"type": value.type_name(), **state}
         case np.ndarray():
             flat = value.ravel().tolist()
             return {"type": "array", "dtype": value.dtype.name, "shape": [*value.shape], "of": flat}

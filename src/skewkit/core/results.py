@@ -116,7 +116,7 @@ def _as_json(value: Any) -> Any:
         case Result():
             return value.to_dict()
         case Plain():
-            return {"type": type(value).__name__, **_as_json(value.state())}
+            return {"type": value.type_name(), **_as_json(value.state())}
         case pd.DataFrame():
             return _as_json(value.to_dict(orient="index"))
         case np.ndarray() | np.generic():

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import field
 from functools import reduce
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -54,9 +54,18 @@ class Mixture(Distribution):
         batch_shape = common_shape({"rows of weights": weights.shape[:-1], **shapes})
         vars(self).update(components=components, weights=weights, _batch_shape=batch_shape)
 
+    def type_name(self) -> str:
+        return "Mixture"
+
     def __repr__(self) -> str:
         lines = "".join(f"    {each!r},\n" for each in self.components)
         return f"Mixture([\n{lines}], weights={shown(self.weights)})"
+
+    if TYPE_CHECKING:  # `__new__` always picks a subclass that has these.
+
+        def _points(self, x: Values) -> Array: ...
+        def _cdf(self, x: Array) -> Array: ...
+        def _mean(self) -> Array: ...
 
     @property
     def dim(self) -> int:
@@ -121,7 +130,7 @@ class Mixture(Distribution):
         return draws.reshape(size + draws.shape[1:])
 
     def _mapped(self, change: Callable[[Any], Distribution], weights: Array) -> Any:
-        return Mixture([change(each) for each in self.components], weights)  # type: ignore[abstract]
+        return Mixture([change(each) for each in self.components], weights)
 
     def _select(self, shape: tuple[int, ...], chosen: Array) -> Any:
         if not self.batch_shape:

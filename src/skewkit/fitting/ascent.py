@@ -1,6 +1,7 @@
 """Taking starts to proven maxima: through ever finer summaries, past runaways and saddles."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -49,6 +50,8 @@ class Ascent:
         self.likelihood, self.sample, self._choice = likelihood, sample, penalty
         self._goal = PENALIZED if penalty and likelihood.skewed else PLAIN
         self.always_penalized = bool(penalty)
+        #: How much `finish` may gain on the maximum of the objective that `screen` climbs.
+        self.roughness = 0.0
 
     def merit(self, peak: Peak) -> float:
         """What peaks are ranked by: the log-likelihood, less a penalty only if all must pay it."""
@@ -138,6 +141,15 @@ class Ascent:
             for index, refit in zip(again, refits, strict=True):
                 climbed[index] = refit
         return self._sound(climbed, self.sample, finished=True)
+
+    def finite_ends(self, starts: list[Peak], penalty: Penalty) -> list[Peak]:
+        """Where climbs on the whole sample end, less those that collapse or would need a refit."""
+        climbed = self._climb(starts, self.sample, penalty, NEGLIGIBLE)
+        if climbed and self._choice is None and penalty == PLAIN:
+            climbed = list(compress(climbed, ~self._ran_away(climbed)))
+        return (
+            list(filter(None, self._sound(climbed, self.sample, finished=True))) if climbed else []
+        )
 
     def resume(self, peak: Peak, starts: list[Peak]) -> Peak | None:
         """The best that climbs from `starts`, all near `peak`, come to under the same penalty."""

@@ -20,7 +20,7 @@ from skewkit.fitting.likelihood import PENALIZED, PLAIN, Model
 from skewkit.fitting.result import Fit, charge, model_label, model_phrase
 from skewkit.fitting.sample import prepare
 from skewkit.fitting.search import Search
-from skewkit.fitting.status import FEW_AGREED, degenerate_notes, judge
+from skewkit.fitting.status import degenerate_notes, few_agreed, judge
 from skewkit.numerics.threads import single_threaded_blas
 
 MAX_COMPONENTS = 20
@@ -198,7 +198,8 @@ class Fitter:
                 peak = max(filter(None, [peak, above]), key=ascent.merit)
             if peak.loglik < least and not peak.penalty.strength:
                 return self._as_nested(ascent, floor)
-        return self._judged(ascent, peak, [] if search.agreed else [FEW_AGREED])
+        doubts = [] if search.agreed else [few_agreed(likelihood.model.components)]
+        return self._judged(ascent, peak, doubts)
 
     def _judged(self, ascent: Ascent, peak: Peak | None, doubts: list[str]) -> Fit:
         if peak is None:

@@ -14,7 +14,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.fitting.ascent import NEGLIGIBLE, Ascent, Peak, with_newton_metric
 from skewkit.fitting.information import FLAT, Curvature, principal_axes
-from skewkit.fitting.likelihood import Likelihood, Penalty
+from skewkit.fitting.likelihood import PLAIN, Likelihood, Penalty
 from skewkit.fitting.optimiser import Box, Objective
 from skewkit.fitting.sample import Sample
 
@@ -54,22 +54,42 @@ class KinkedAscent(Ascent):
         super().__init__(likelihood, sample, penalty)
         self._kinked = cast(KinkedLikelihood, likelihood)
         self._exact = Ascent(likelihood, sample, penalty)
+        self._summits: list[tuple[float, Peak]] = []
 
     def objective(self, sample: Sample, penalty: Penalty) -> Objective:
         return lambda points: self._kinked.evaluate_rounded(points, sample, penalty)
 
     def finish(self, peaks: list[Peak], tolerance: float = 100 * NEGLIGIBLE) -> list[Peak | None]:
-        ends = [end and self._revalued(end) for end in super().finish(peaks, tolerance)]
+        ends = super().finish(peaks, tolerance)
         bar = max(map(self.merit, filter(None, ends)), default=0.0) - _WORTH_SETTLING
-        return [self._settled(end) if end and self.merit(end) > bar else end for end in ends]
+        return [
+            end
+            and (self._summit(end) if self.merit(end) > bar else self._revalued(end, end.penalty))
+            for end in ends
+        ]
 
-    def _revalued(self, peak: Peak) -> Peak:
-        value, loglik = self._values_at(peak.point, peak.penalty)
-        return replace(peak, value=value, loglik=loglik)
+    def _revalued(self, peak: Peak, penalty: Penalty) -> Peak:
+        value, loglik = self._values_at(peak.point, penalty)
+        return replace(peak, value=value, loglik=loglik, penalty=penalty)
 
-    def _settled(self, peak: Peak) -> Peak:
-        """Move from piece to piece for as long as that gains."""
+    def _summit(self, rounded: Peak) -> Peak:
+        """The true maximum on a hill of the rounded likelihood. Many climbs reach the same hill."""
+        for value, known in self._summits:
+            if abs(value - rounded.value) < 1000 * NEGLIGIBLE:
+                return replace(known)
+        start = self._revalued(rounded, rounded.penalty)
+        peak = self._settled(start) or start
+        self.roughness = max(self.roughness, peak.value - rounded.value)
+        if peak.penalty.strength and self._choice is None:  # A kink may hold skewness back.
+            peak = self._settled(self._revalued(peak, PLAIN)) or peak
+        self._summits.append((rounded.value, peak))
+        return peak
+
+    def _settled(self, peak: Peak) -> Peak | None:
+        """Move from piece to piece for as long as that gains. None if that finds no maximum."""
+        least = peak.value - 10 * NEGLIGIBLE
         tried: set[bytes] = set()
+        reached: list[Peak] = []
         for _ in range(_MOST_MOVES):
             measured, gradient = self._exact.measure(replace(peak, box=self.likelihood.box))
             assert measured.curvature
@@ -84,15 +104,15 @@ class KinkedAscent(Ascent):
                 if box.lower.tobytes() not in tried
             ]
             tried |= {start.box.lower.tobytes() for start in starts}
-            best = self._exact.resume(peak, starts) if starts else None
-            if best is None or (
-                best.penalty == peak.penalty and best.value < peak.value - NEGLIGIBLE
-            ):
+            ends = self._exact.finite_ends(starts, peak.penalty)
+            reached += [end for end in ends if end.value > least]
+            best = max(ends, key=lambda end: end.value, default=None)
+            if best is None or best.value < peak.value - NEGLIGIBLE:
                 break
-            if best.penalty != peak.penalty:  # Skewness ran away, so the tries were for nothing.
-                tried.clear()
             peak = best
-        return peak
+        # A piece that rises into one where skewness runs away holds no maximum, however high.
+        reached.sort(key=lambda end: -end.value)
+        return next((end for end in reached if self._way_up(end) is None), None)
 
     def from_point(self, point: Array) -> Peak | None:
         """Climb both likelihoods, since the rounded one may lead below the start."""
@@ -105,22 +125,39 @@ class KinkedAscent(Ascent):
             if (curvatures > FLAT).all() and (gradient @ axes) ** 2 @ (1 / curvatures) < 1e-5:
                 proven = self._exact.examine(near)
                 return proven and self.measure(proven)[0]
-        ends = filter(None, [near and self._settled(near), *self.finish(start)])
+        ends = filter(None, [near and (self._settled(near) or near), *self.finish(start)])
         best = max(ends, key=self.merit, default=None)
         return best and self.examine(best)
 
+    def _way_up(self, peak: Peak) -> Array | None:
+        """A point just beyond the edge of the peak's piece, if the likelihood rises on from it."""
+        whole, piece, point = self.likelihood.box, peak.box, peak.point
+        above = (point >= piece.upper) & (piece.upper < whole.upper)
+        below = (point <= piece.lower) & (piece.lower > whole.lower)
+        moves = np.concatenate([np.eye(len(point))[above], -np.eye(len(point))[below]])
+        if not len(moves):
+            return None
+        beyond = point + 1e-13 * (1 + abs(point)) * moves
+        rises = (self.likelihood.evaluate(beyond, self.sample, peak.penalty)[1] * moves).sum(axis=1)
+        return beyond[rises.argmax()] if rises.max() > 1e-3 * self.sample.count**0.5 else None
+
     def examine(self, peak: Peak) -> Peak | None:
-        """Prove the peak within its piece. If that moves it, it must settle again."""
-        for _ in range(4):
+        """Prove the peak within its piece and at its edges. If that moves it, it settles again."""
+        for _ in range(6):
             proven = self._exact.examine(peak)
             if proven is None:
                 return None
-            if (
-                abs(proven.value - peak.value) < 10 * NEGLIGIBLE
-                and peak.box is not self.likelihood.box
-            ):
+            if (beyond := self._way_up(proven)) is not None:
+                start = self.peaks_at(beyond[None], self.sample.summary(1024))
+                further = self._exact.resume(proven, start)
+                if further is None:
+                    return None
+                if further.penalty != proven.penalty or further.value > proven.value + NEGLIGIBLE:
+                    peak, proven.converged = self._settled(further) or further, False
+                    continue
+            if peak.box is not self.likelihood.box and abs(proven.value - peak.value) < 1e-6:
                 break
-            peak = self._settled(proven)
+            peak = self._settled(proven) or proven
         return self.measure(proven)[0]
 
     def measure(self, peak: Peak) -> tuple[Peak, Array]:

@@ -127,7 +127,7 @@ class Search:
             return -np.inf
         (lead, end), summary = self._ends[0], self._ladder[level]
         if summary is self._ascent.sample:
-            return end.loglik - 1.0
+            return end.loglik - 1.0 - self._ascent.roughness
         noise = 0.05 if summary.dim == 1 else np.sqrt(self._likelihood.size)
         margin = 1.0 + noise * (summary.coarseness - 1) + (end.loglik - end.value)
         return lead.trail[level] - margin

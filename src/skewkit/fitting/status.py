@@ -7,10 +7,13 @@ from skewkit.core.text import listed, number
 from skewkit.fitting.ascent import Ascent, Peak
 from skewkit.fitting.likelihood import Likelihood
 
-FEW_AGREED = (
-    "Few starts reached this maximum, so a higher one may exist. That is usual when a model has "
-    "more components than the data needs; `starts` widens the search."
-)
+
+def few_agreed(components: int) -> str:
+    usual = " That is usual when a model has more components than the data needs;"
+    return (
+        "Few starts reached this maximum, so a higher one may exist"
+        f"{'.' + usual if components > 1 else ';'} `starts` widens the search."
+    )
 
 
 def degenerate_notes(ascent: Ascent) -> list[str]:

@@ -136,7 +136,9 @@ class PowerNormalLikelihood(KinkedLikelihood):
         if not layout.free[LOC].any():
             return 2
         return (
-            min(8 * layout.dim, 32) if layout.form == sums.SKEW_BIMODAL else 3 + min(layout.dim, 5)
+            min(12 + 4 * layout.dim, 32)
+            if layout.form == sums.SKEW_BIMODAL
+            else 3 + min(layout.dim, 5)
         )
 
     def persistence(self, sample: Sample) -> tuple[int, int]:

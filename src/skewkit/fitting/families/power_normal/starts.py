@@ -64,7 +64,7 @@ def _around(layout: Layout, sample: Sample, rows: Array, locs: Array) -> Array:
     if layout.form == sums.CONDITIONAL:
         z = z.prod(axis=1, keepdims=True)
     lean = z.mean(axis=-1) / (abs(z).mean(axis=-1) + 1e-300)
-    size = np.minimum((lean**2).sum(axis=1, keepdims=True), 0.9)
+    size = np.minimum((lean**2).sum(axis=1, keepdims=True), 0.98)
     full[:, SHAPE] = np.arcsinh(lean / np.sqrt((1 - size) * ((z**2).mean(axis=-1) + 0.01)))
     return _widened(layout, sample, full)
 
@@ -78,11 +78,13 @@ def _one_sided(layout: Layout, sample: Sample, rows: Array, powers: Array) -> Ar
     return _widened(layout, sample, full.T[..., None])
 
 
-def _places(rows: Array, shares: Array) -> Array:
+def _places(layout: Layout, rows: Array, shares: Array) -> Array:
     """Locations these shares (starts, columns) of the way across the bulk of each column."""
     ordered = np.sort(rows)
     low, high = ordered[:, 2], ordered[:, -3]
-    return low + shares * (high - low)
+    # Only skewing can put a location near the edge.
+    span = 1.2 if layout.form == sums.SKEW_BIMODAL else 0.5
+    return low + (0.5 + span * (shares - 0.5)) * (high - low)
 
 
 def fresh_starts(layout: Layout, sample: Sample, rng: np.random.Generator, count: int) -> Array:
@@ -93,9 +95,7 @@ def fresh_starts(layout: Layout, sample: Sample, rng: np.random.Generator, count
         powers = 0.3 * 300 ** shares[:, 0]
         powers[0] = 1.0
         return layout.contract(_one_sided(layout, sample, rows, powers))
-    if layout.form != sums.SKEW_BIMODAL:  # Only skewing can put a location near the edge.
-        shares = 0.25 + shares / 2
-    locs = _places(rows, shares)
+    locs = _places(layout, rows, shares)
     centre = np.sort(rows)[:, _ROWS // 8 : -_ROWS // 8].mean(axis=1)
     if layout.dim > 2:  # Skewing can move few columns far from their centres.
         locs = np.where(rng.random(locs.shape) < 2 / layout.dim, locs, (locs + 3 * centre) / 4)
@@ -111,7 +111,7 @@ def neighbours(layout: Layout, point: Array, sample: Sample, rng: np.random.Gene
     each = 6 if layout.form == sums.SKEW_BIMODAL else 3
     shares = (np.arange(each)[:, None] + rng.random(layout.dim)) / each
     rows, here = _even_rows(sample), layout.expand(point[None])[0]
-    places = _places(rows, shares if layout.form == sums.SKEW_BIMODAL else 0.25 + shares / 2)
+    places = _places(layout, rows, shares)
     cases = rng.permutation(each * len(columns))[:_MOST_NEIGHBOURS]
     moved = columns[cases // each, None] == np.arange(layout.dim)
     full = _around(layout, sample, rows, np.where(moved, places[cases % each], here[LOC]))
