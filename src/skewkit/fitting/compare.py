@@ -12,6 +12,7 @@ from skewkit.core.observations import observe
 from skewkit.distributions.elliptical import symmetric_laws
 from skewkit.distributions.registry import family_names, law_for, settings_for
 from skewkit.fitting.comparison import Comparison, Failure
+from skewkit.fitting.fairness import fairly_ranked
 from skewkit.fitting.families import forms_mixtures
 from skewkit.fitting.fit import Fitter, Options, checked, chosen_settings
 from skewkit.fitting.likelihood import Model
@@ -84,20 +85,7 @@ def compare(
         first = (fits or failures)[0]
         label = model_label(first.family, first.components)
         raise DataError(f"No model could be ranked ({label}: {reason.rstrip('.')}).")
-    return Comparison(criterion, _fairly_ranked(fits, criterion), tuple(failures), fitter.notes)
-
-
-def _fairly_ranked(fits: list[Fit], criterion: str) -> tuple[Fit, ...]:
-    """The fits, with any that would win only by its gain from rounding marked as degenerate."""
-    ranked = [found for found in fits if found.status in RANKED]
-    winner = min(ranked, key=lambda found: getattr(found, criterion) + 2 * found.rounding_gain)
-    note = "Its lead comes only from where the kink at loc falls among the rounded values."
-    return tuple(
-        replace(found, status="degenerate", notes=(*found.notes, note))
-        if found in ranked and getattr(found, criterion) < getattr(winner, criterion)
-        else found
-        for found in fits
-    )
+    return Comparison(criterion, fairly_ranked(fits, criterion), tuple(failures), fitter.notes)
 
 
 def _several(value: Any) -> list[Any]:

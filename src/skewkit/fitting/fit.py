@@ -237,8 +237,8 @@ class Fitter:
         gain = likelihood.rounding_gain(point, sample)
         if gain > _NOTABLE_GAIN:
             notes.append(
-                f"About {gain:.1f} of the log-likelihood comes from where the kink at loc falls "
-                "among the rounded values."
+                f"About {gain:.1f} of the log-likelihood comes from where loc falls among the "
+                "rounded values."
             )
         return Fit(
             family=likelihood.model.family,

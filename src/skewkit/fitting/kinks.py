@@ -18,7 +18,8 @@ from skewkit.fitting.likelihood import PLAIN, Likelihood, Penalty
 from skewkit.fitting.optimiser import Box, Objective
 from skewkit.fitting.sample import Sample
 
-_WORTH_SETTLING = 3.0  # How far behind the best of its batch a peak may be.
+_WORTH_SETTLING = 1.0  # How far behind the best a peak may be, beyond what settling has gained.
+_SAME_HILL = 5e-4  # Rounded maxima this close in value.
 _MOST_MOVES = 40
 _AT_THE_TOP = 0.01  # A start this close to the top of its own hill stays on that hill.
 
@@ -61,12 +62,10 @@ class KinkedAscent(Ascent):
 
     def finish(self, peaks: list[Peak], tolerance: float = 100 * NEGLIGIBLE) -> list[Peak | None]:
         ends = super().finish(peaks, tolerance)
-        bar = max(map(self.merit, filter(None, ends)), default=0.0) - _WORTH_SETTLING
-        return [
-            end
-            and (self._summit(end) if self.merit(end) > bar else self._revalued(end, end.penalty))
-            for end in ends
-        ]
+        for index in np.argsort([-self.merit(end) if end else 0.0 for end in ends]):
+            if end := ends[index]:
+                ends[index] = self._summit(end)
+        return ends
 
     def _revalued(self, peak: Peak, penalty: Penalty) -> Peak:
         value, loglik = self._values_at(peak.point, penalty)
@@ -75,18 +74,24 @@ class KinkedAscent(Ascent):
     def _summit(self, rounded: Peak) -> Peak:
         """The true maximum on a hill of the rounded likelihood. Many climbs reach the same hill."""
         for value, known in self._summits:
-            if abs(value - rounded.value) < 1000 * NEGLIGIBLE:
+            if abs(value - rounded.value) < _SAME_HILL:
                 return replace(known)
         start = self._revalued(rounded, rounded.penalty)
-        peak = self._settled(start) or start
+        best = max((self.merit(known) for _, known in self._summits), default=-np.inf)
+        if max(self.merit(start), self.merit(rounded) + self.roughness) < best - _WORTH_SETTLING:
+            return start
+        peak = self._settled(start, hasty=True) or start
         self.roughness = max(self.roughness, peak.value - rounded.value)
         if peak.penalty.strength and self._choice is None:  # A kink may hold skewness back.
-            peak = self._settled(self._revalued(peak, PLAIN)) or peak
+            peak = self._settled(self._revalued(peak, PLAIN), hasty=True) or peak
         self._summits.append((rounded.value, peak))
         return peak
 
-    def _settled(self, peak: Peak) -> Peak | None:
-        """Move from piece to piece for as long as that gains. None if that finds no maximum."""
+    def _settled(self, peak: Peak, *, hasty: bool = False) -> Peak | None:
+        """Move from piece to piece for as long as that gains. None if that finds no maximum.
+
+        If `hasty`, stop as soon as the piece that promised most has proved the best.
+        """
         least = peak.value - 10 * NEGLIGIBLE
         tried: set[bytes] = set()
         reached: list[Peak] = []
@@ -110,6 +115,8 @@ class KinkedAscent(Ascent):
             if best is None or best.value < peak.value - NEGLIGIBLE:
                 break
             peak = best
+            if hasty and best.box is starts[0].box and self._way_up(best) is None:
+                return best
         # A piece that rises into one where skewness runs away holds no maximum, however high.
         reached.sort(key=lambda end: -end.value)
         return next((end for end in reached if self._way_up(end) is None), None)
@@ -142,23 +149,19 @@ class KinkedAscent(Ascent):
         return beyond[rises.argmax()] if rises.max() > 1e-3 * self.sample.count**0.5 else None
 
     def examine(self, peak: Peak) -> Peak | None:
-        """Prove the peak within its piece and at its edges. If that moves it, it settles again."""
+        """Settle, and prove the peak within its piece and at its edges, until none moves it."""
         for _ in range(6):
-            proven = self._exact.examine(peak)
-            if proven is None:
-                return None
-            if (beyond := self._way_up(proven)) is not None:
+            peak = self._settled(peak) or peak
+            proven = further = self._exact.examine(peak)
+            if proven and (beyond := self._way_up(proven)) is not None:
                 start = self.peaks_at(beyond[None], self.sample.summary(1024))
                 further = self._exact.resume(proven, start)
-                if further is None:
-                    return None
-                if further.penalty != proven.penalty or further.value > proven.value + NEGLIGIBLE:
-                    peak, proven.converged = self._settled(further) or further, False
-                    continue
-            if peak.box is not self.likelihood.box and abs(proven.value - peak.value) < 1e-6:
-                break
-            peak = self._settled(proven) or proven
-        return self.measure(proven)[0]
+            if proven is None or further is None:
+                return None
+            if further.penalty == peak.penalty and further.value < peak.value + 10 * NEGLIGIBLE:
+                return self.measure(proven)[0]
+            peak = further
+        return self.measure(replace(peak, converged=False))[0]
 
     def measure(self, peak: Peak) -> tuple[Peak, Array]:
         """A kink is not a limit, so a coordinate on one keeps its information.

@@ -61,8 +61,8 @@ class LikelihoodRatio(Result):
         return [
             Heading(f"{listed(self.larger.columns)}: likelihood-ratio test"),
             Table(("model", "params", "loglik"), rows),
-            f"The statistic is {self.statistic:.4f}, and p = {number(self.p_value, 3)} by {source}. "
-            f"At the 5% level the smaller model {verdict}.",
+            f"The statistic is {self.statistic:.4f}, and p = {number(self.p_value, 3)} by "
+            f"{source}. At the 5% level the smaller model {verdict}.",
         ]
 
 
@@ -81,7 +81,7 @@ def likelihood_ratio_test(
         larger: The fit that contains it.
         method: "chi-square", "bootstrap", or "auto", which takes the bootstrap wherever the
             chi-square law cannot be trusted, and says why.
-        replicates: How many samples the bootstrap draws from `smaller`. It fits both models to each.
+        replicates: How many samples the bootstrap draws from `smaller`, to refit both.
         seed: Chooses those samples.
 
     Raises:
@@ -164,7 +164,7 @@ def _irregularity(smaller: Fit, larger: Fit) -> str:
     if not np.isfinite(information).all() or principal_axes(information)[0][0] < _NEARLY_SINGULAR:
         return "the larger model's information is singular, or nearly, at the smaller model"
     if max(smaller.rounding_gain, larger.rounding_gain) > 0.25:
-        return "the density has a kink and the data is rounded"
+        return "the density has a kink or an edge and the data is rounded"
     if sample.count < _ROWS_PER_PARAMETER * larger.n_params:
         return f"there are fewer than {_ROWS_PER_PARAMETER} observations for each parameter"
     return ""

@@ -53,7 +53,7 @@ class Fit(Result):
             `notes` gives the cause of any but the first.
         label_loglik: The sum of the log posterior probability of each row's label.
         model, penalty: What was asked for, so that it can be fitted to other data.
-        rounding_gain: The part of `loglik` that a kink in the density owes to rounded data.
+        rounding_gain: The part of `loglik` that a kink or edge in the density owes to rounded data.
     """
 
     family: str

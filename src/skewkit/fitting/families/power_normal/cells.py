@@ -23,12 +23,18 @@ class Column(NamedTuple):
 
     edges: Array
     weights: Array
+    #: Which cells to look at, counted from the one that holds the location.
+    offsets: Array
 
     @classmethod
     def of(cls, values: Array, weights: Array) -> "Column":
         distinct, which = np.unique(values, return_inverse=True)
         edges = np.concatenate([[-np.inf], distinct, [np.inf]])
-        return cls(edges, np.bincount(which + 1, weights, len(edges)))
+        ratio = max(6 * len(edges) ** 0.5 / _NEAR, 2.0) ** (1 / _FAR)
+        side = np.append(np.arange(_NEAR), _NEAR * ratio ** np.arange(1, _FAR + 1)).astype(int)
+        return cls(
+            edges, np.bincount(which + 1, weights, len(edges)), np.append(-1 - side[::-1], side)
+        )
 
     def cells_near(self, loc: float, reach: float, cusp: float) -> tuple[Array, Array]:
         """Cells within reach, by their lower edges, and the table that `_scan` reads of them.
@@ -38,12 +44,10 @@ class Column(NamedTuple):
         lowest, here, highest = (
             self.edges.searchsorted([loc - reach, loc, loc + reach], "right") - 1
         )
-        ratio = max(6 * len(self.edges) ** 0.5 / _NEAR, 2.0) ** (1 / _FAR)
-        side = np.append(np.arange(_NEAR), _NEAR * ratio ** np.arange(1, _FAR + 1)).astype(int)
-        cells = np.concatenate([here - 1 - side, here + side]).clip(lowest, highest)
-        first, last = max(cells.min(), 1), min(cells.max() + 1, len(self.edges) - 1)
+        cells = np.minimum(np.maximum(here + self.offsets, lowest), highest)
+        first, last = max(cells[0], 1), cells[-1] + 1
         gaps, weights = self.edges[first:last] - loc, self.weights[first:last]
-        # Row c totals the values up to a cell's lower edge, whose signs are negative within it.
+        # Each entry totals the values up to a cell's lower edge, whose signs are negative within it.
         terms = np.array([weights * gaps, -weights])
         below = np.concatenate([np.zeros((2, 1)), terms.cumsum(axis=1)], axis=1)
         line = (terms @ (1 - np.sign(gaps)))[:, None] - 2 * below[:, cells - first + 1]
@@ -119,21 +123,21 @@ def promising_cells(
     _scan(bend, slope, tables, moves, picks, gains)
     chosen = cells[np.arange(len(places)), picks]
 
-    found: dict[bytes, tuple[Array, Box]] = {}
-    most, least = min(2 + 4000 // rows, 6 * len(places)), min(gains.max(), 0.0) - 50 / rows
-    for case in np.argsort(-gains).tolist():
-        if len(found) == most or not gains[case] >= least:
-            break
-        if (key := chosen[case].tobytes()) in found:
-            continue
-        start, lower, upper = point.copy(), box.lower.copy(), box.upper.copy()
-        start[places] += moves[case]
-        response = inverse @ (gradient[rest] - moves[case] @ cross)
-        stride = abs(response / box.stride[free & ~is_loc]).max(initial=1.0)
-        start[free & ~is_loc] += response / stride
-        for (place, (column, *_)), cell in zip(kinked.items(), chosen[case], strict=True):
-            # Stopping just short of the data values gives the slopes that hold within the cell.
-            lower[place] = np.nextafter(column.edges[cell], np.inf)
-            upper[place] = max(lower[place], np.nextafter(column.edges[cell + 1], -np.inf))
-        found[key] = start, Box(lower, upper, box.stride)
-    return list(found.values())
+    most, least = min(2 + 4000 // rows, 4 + 2 * len(places)), min(gains.max(), 0.0) - 50 / rows
+    order = np.argsort(-gains)
+    distinct: dict[bytes, int] = {}
+    for case in order[gains[order] >= least].tolist():
+        distinct.setdefault(chosen[case].tobytes(), case)
+    cases = list(distinct.values())[:most]
+
+    starts, lower, upper = np.array([point, box.lower, box.upper])[:, None].repeat(len(cases), 1)
+    response = (gradient[rest] - moves[cases] @ cross) @ inverse
+    response /= abs(response / box.stride[free & ~is_loc]).max(axis=1, initial=1.0)[:, None]
+    starts[:, places] += moves[cases]
+    starts[:, free & ~is_loc] += response
+    for (place, (column, *_)), cell in zip(kinked.items(), chosen[cases].T, strict=True):
+        # Stopping just short of the data values gives the slopes that hold within the cell.
+        lower[:, place] = np.nextafter(column.edges[cell], np.inf)
+        upper[:, place] = np.nextafter(column.edges[cell + 1], -np.inf)
+    limits = zip(starts, lower, np.maximum(lower, upper), strict=True)
+    return [(start, Box(low, high, box.stride)) for start, low, high in limits]

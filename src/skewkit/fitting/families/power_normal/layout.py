@@ -69,6 +69,7 @@ class Layout:
         self.settings = {
             k: v for k, v in zip(("base", "df", *labels), values, strict=True) if k in known
         }
+        self.normal = np.array([base.name == "normal" for base in self.bases])
         self.laws = np.array([law.constants for law in (*self.bases, self.skewing)])
         # log f, its slope, log F and its slope, just to the right of 0.
         peaks = {base: base.evaluate(1e-300) for base in set(self.bases)}
@@ -99,6 +100,9 @@ class Layout:
         return np.flatnonzero(self.free[LOC] & (self.cusps(np.nan_to_num(self._held)) != 0))
 
     def expand(self, points: Array) -> Array:
+        """The full matrices. They may share memory with `points`."""
+        if len(self.slots) == self._held.size:
+            return np.ascontiguousarray(points).reshape(-1, 4, self.dim)
         full = np.empty((len(points), self._held.size))
         full[:] = self._held.ravel()
         full[:, self.slots] = points

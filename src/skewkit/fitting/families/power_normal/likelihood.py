@@ -8,7 +8,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.text import listed
 from skewkit.distributions.base import Distribution
-from skewkit.fitting.families.power_normal import starts, sums
+from skewkit.fitting.families.power_normal import recording, starts, sums
 from skewkit.fitting.families.power_normal.cells import Column, promising_cells
 from skewkit.fitting.families.power_normal.expectation import expected_sample
 from skewkit.fitting.families.power_normal.layout import Layout
@@ -41,6 +41,7 @@ class PowerNormalLikelihood(KinkedLikelihood):
         self.kinked = bool(len(self._kinked_columns))
         #: Where the locations of those columns lie in a point.
         self._places = layout.slots.searchsorted(self._kinked_columns)
+        self._rounded: dict[Sample, Array] = {}
         self.notes = _named("base", layout.bases) + _named("skewing", (layout.skewing,))
 
     def _totals(self, full: Array, sample: Sample, kinks: Array, shape: tuple[int, int]) -> Array:
@@ -74,10 +75,12 @@ class PowerNormalLikelihood(KinkedLikelihood):
         self, points: Array, sample: Sample, penalty: Penalty
     ) -> tuple[Array, Array]:
         """The rounding spans many rows, and more than the step to which they were recorded."""
-        kinks, least = self._layout.kinks.copy(), 2 * (sample.coarseness / sample.count) ** 0.5
-        widths = np.minimum(np.maximum(1.5 * sample.steps, least), 0.6)
-        kinks[:, sums.WIDTH] = widths * self._layout.free[LOC]
-        return self._evaluate(points, sample, penalty, kinks)
+        if sample not in self._rounded:
+            least = 2 * (sample.coarseness / sample.count) ** 0.5
+            widths = np.minimum(np.maximum(1.5 * sample.steps, least), 0.6)
+            self._rounded[sample] = kinks = self._layout.kinks.copy()
+            kinks[:, sums.WIDTH] = widths * self._layout.free[LOC]
+        return self._evaluate(points, sample, penalty, self._rounded[sample])
 
     def penalties(self, points: Array, penalty: Penalty) -> Array:
         totals = np.zeros((len(points), 4 * self._layout.dim + 1))
@@ -123,27 +126,21 @@ class PowerNormalLikelihood(KinkedLikelihood):
         return promising_cells(point, self.box, curvature, gradient, kinked, sample.rows)
 
     def rounding_gain(self, point: Array, sample: Sample) -> float:
-        """By the Euler-Maclaurin formula for a sum of |z| over evenly spaced values."""
-        gain, information = 0.0, self.kink_information(point, sample)
-        for index, (j, place) in enumerate(zip(self._kinked_columns, self._places, strict=True)):
-            if step := sample.steps[j]:
-                offset = min(abs(self._columns[index].edges - point[place]).min() / step, 0.5)
-                gain += information[place] * step**2 * (1 / 6 - offset * (1 - offset)) / 2
-        return max(float(gain), 0.0)
+        return recording.rounding_gain(self._layout, point, sample)
 
     def start_count(self) -> int:
         layout = self._layout
         if not layout.free[LOC].any():
             return 2
         return (
-            min(12 + 4 * layout.dim, 32)
+            min(12 + 2 * layout.dim, 24)
             if layout.form == sums.SKEW_BIMODAL
             else 3 + min(layout.dim, 5)
         )
 
     def persistence(self, sample: Sample) -> tuple[int, int]:
         if self._layout.form == sums.SKEW_BIMODAL and 1 < sample.dim <= 10:
-            return 4, 4
+            return 3, 3
         return 2, 2
 
     def starts(self, sample: Sample, rng: np.random.Generator, count: int) -> Array:
@@ -159,27 +156,7 @@ class PowerNormalLikelihood(KinkedLikelihood):
         return np.where(np.isnan(point), self.stand_in(sample), point)
 
     def collapsed(self, points: Array, sample: Sample, *, finished: bool) -> Array:
-        """Whether a column's humps are too narrow for how it is recorded, or have vanished.
-
-        As in a mixture, two humps must each be wider than half a step. One needs only a tenth.
-        """
-        layout = self._layout
-        full = layout.expand(points)
-        power, width = layout.powers(full), np.exp(full[:, SCALE])
-        # How the spread of the largest of `power` draws goes with their number.
-        growth = np.array([1 / base.df for base in layout.bases])
-        width *= np.where(
-            self._normal, (1 + np.log(power.clip(1))) ** -0.5, power.clip(1) ** growth
-        )
-        if not layout.folded:
-            width /= power.clip(0, 1) ** np.where(self._normal, 0.5, 1.0)
-        humps = layout.folded & (power > 3)
-        least = np.maximum(np.where(humps, 0.5, 0.1 * ~self._normal) * sample.steps, 1e-11)
-        return np.any((width < least / (1 if finished else 4)) & layout.free[SCALE], axis=1)
-
-    @cached_property
-    def _normal(self) -> Array:
-        return np.array([base.name == "normal" for base in self._layout.bases])
+        return recording.collapsed(self._layout, points, sample, finished)
 
     def runaways(self, points: Array, sample: Sample, *, finished: bool) -> Array:
         """A shape ran away if neither doubling it nor making it infinite lowers the likelihood."""
@@ -196,7 +173,7 @@ class PowerNormalLikelihood(KinkedLikelihood):
             totals = self._totals(steeper, sample, layout.kinks, (1, 4 * layout.dim + 1))
             here, doubled, infinite = totals[:, 0, -1].reshape(3, -1)
             running = steep[np.minimum(doubled, infinite) > here - 1e-6]
-            found[running] = np.isin(layout.slots // layout.dim, (LOC, SHAPE))
+            found[running] = (layout.slots < layout.dim) | (layout.slots >= SHAPE * layout.dim)
         return found
 
     def estimates(self, points: Array, *, centred: bool = False) -> Array:
@@ -212,7 +189,7 @@ class PowerNormalLikelihood(KinkedLikelihood):
         skewed = layout.form == sums.SKEW_BIMODAL
         if skewed:
             simpler.add("bimodal-power-normal")
-        if layout.dim == 1 and self._normal[0]:
+        if layout.dim == 1 and layout.normal[0]:
             simpler.add("normal")
             if skewed and layout.skewing.name == "normal":
                 simpler.add("skew-normal")

@@ -40,8 +40,7 @@ def _quantiles(ordered: Array) -> Array:
 def _widened(layout: Layout, sample: Sample, full: Array) -> Array:
     """Raise scales that would leave an outlier out of a normal base's reach."""
     extent = abs(sample.values).max(axis=1) / (3 * sample.count**0.5 + 10)
-    light = np.array([base.name == "normal" for base in layout.bases])
-    full[:, SCALE] = np.where(light, np.maximum(full[:, SCALE], np.log(extent)), full[:, SCALE])
+    full[:, SCALE] = np.maximum(full[:, SCALE], np.where(layout.normal, np.log(extent), -np.inf))
     return full
 
 

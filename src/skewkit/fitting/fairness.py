@@ -1,0 +1,49 @@
+"""Leads in a comparison that say nothing about the data's shape, and so do not count."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from skewkit.distributions.registry import settings_for
+from skewkit.fitting.result import RANKED, Fit, charge
+
+_ROUNDING = "Its lead comes only from where loc falls among the rounded values."
+_INDEPENDENCE = (
+    "It leads the normal only by leaving out correlations: independent normal columns do better."
+)
+
+
+def fairly_ranked(fits: list[Fit], criterion: str) -> tuple[Fit, ...]:
+    """The fits, with those that would win for no good reason marked as degenerate."""
+    ranked = [fit for fit in fits if fit.status in RANKED]
+    bar = _independent_normal(ranked, criterion)
+    # The families with a base law have no scatter matrix to pay for.
+    hollow = [
+        fit
+        for fit in ranked
+        if getattr(fit, criterion) > bar and "base" in settings_for(fit.family)
+    ]
+    winner = min(
+        (fit for fit in ranked if fit not in hollow),
+        key=lambda fit: getattr(fit, criterion) + 2 * fit.rounding_gain,
+    )
+    return tuple(
+        replace(
+            fit,
+            status="degenerate",
+            notes=(*fit.notes, _INDEPENDENCE if fit in hollow else _ROUNDING),
+        )
+        if fit in ranked and getattr(fit, criterion) < getattr(winner, criterion)
+        else fit
+        for fit in fits
+    )
+
+
+def _independent_normal(ranked: list[Fit], criterion: str) -> float:
+    """The criterion of the multivariate normal among `ranked`, were its correlations 0."""
+    for fit in ranked:
+        if (fit.family, fit.components) == ("normal", 1) and (dim := len(fit.columns)) > 1:
+            scatter = fit.dist.scatter
+            lost = np.log(scatter.diagonal()).sum() - np.linalg.slogdet(scatter)[1]
+            return charge(criterion, 2 * dim, fit.n_obs) - 2 * fit.loglik + fit.n_obs * lost
+    return np.inf
