@@ -19,8 +19,9 @@ LAWS = [
 ]
 
 
-def covered(seed, law):
-    params = sk.fit(law.rvs(1000, seed), law.family).params
+def covered(seed, index):
+    law = LAWS[index]
+    params = sk.fit(law.rvs(1000, np.random.default_rng([seed, index])), law.family).params
     truth = np.concatenate([np.ravel(getattr(law, each.name)) for each in law.parameters])
     return (params["lower"] <= truth) & (truth <= params["upper"])
 
@@ -28,8 +29,8 @@ def covered(seed, law):
 if __name__ == "__main__":
     count, keywords = sample_count(1000), ("loc", "scale", "power", "shape")
     print_header("Family", "Power", "Shape", *(f"`{name}`" for name in keywords))
-    for law in LAWS:
-        shares = 100 * sum(over_seeds(covered, count, law)) / count
+    for index, law in enumerate(LAWS):
+        shares = 100 * sum(over_seeds(covered, count, index)) / count
         cells = (
             ", ".join(f"{share:.1f}" for row, share in shares.items() if row.startswith(name))
             for name in keywords

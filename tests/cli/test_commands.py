@@ -42,6 +42,22 @@ def test_compare_with_weights_from_standard_input():
     assert plain["fits"]["t"]["params"]["df"]["estimate"] == "inf"
 
 
+def test_base_and_skewing_laws():
+    family, columns = "skew-bimodal-power-normal", ["sepal_length", "sepal_width"]
+    options = "--columns", ",".join(columns), "--base", "t,normal", "--skewing", "logistic"
+    fit = sk.fit(sk.datasets.iris()[columns], family, base=["t", "normal"], skewing="logistic")
+    assert as_json("fit", IRIS, "--family", family, *options) == fit.to_dict()
+    assert as_json("compare", IRIS, "--families", family, *options)["best"] == fit.to_dict()
+    refused = run("compare", IRIS, "--families", "normal,t", "--base", "laplace")
+    assert refused.exit_code == 2
+    assert "not to normal and t" in refused.stderr
+
+
+def test_a_mixture_is_called_by_its_public_name():
+    printed = as_json("fit", FAITHFUL, "--family", "normal", "--components", "2")
+    assert printed["dist"]["type"] == "Mixture"
+
+
 def test_normality_by_group():
     printed = as_json("normality", IRIS, "--by", "species", "--replicates", "0")
     statistic = printed["results"]["setosa"]["table"]["doornik-hansen"]["statistic"]

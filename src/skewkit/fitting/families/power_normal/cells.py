@@ -47,7 +47,7 @@ class Column(NamedTuple):
         cells = np.minimum(np.maximum(here + self.offsets, lowest), highest)
         first, last = max(cells[0], 1), cells[-1] + 1
         gaps, weights = self.edges[first:last] - loc, self.weights[first:last]
-        # Each entry totals the values up to a cell's lower edge, whose signs are negative within it.
+        # Totals over the values up to each lower edge, whose signs are negative within that cell.
         terms = np.array([weights * gaps, -weights])
         below = np.concatenate([np.zeros((2, 1)), terms.cumsum(axis=1)], axis=1)
         line = (terms @ (1 - np.sign(gaps)))[:, None] - 2 * below[:, cells - first + 1]

@@ -22,7 +22,7 @@ from skewkit.numerics.blocks import sum_chunks
 from skewkit.numerics.symmetric import Symmetric
 
 _COLUMN_COST = 12  # Rough nanoseconds for one value.
-_POWER_MARGIN = 4.0  # A bimodal power's standard error grows about as this plus the power.
+_POWER_MARGIN = 10.0  # A bimodal power's standard error grows about as this plus the power.
 
 
 class PowerNormalLikelihood(KinkedLikelihood):
