@@ -52,3 +52,13 @@ def test_an_abandoned_start_stops_while_others_go_on():
     _, values, _ = run(rosenbrock, starts, -99.0, 99.0, abandon=lambda at, *_: at[:, 0] < -2)
     assert values[0] > -1e-10
     assert values[1] < -1
+
+
+def test_a_metric_of_nan_at_a_bound_ends_the_climb():
+    def objective(points):
+        return points.sum(axis=1), np.ones(points.shape)
+
+    box = Box(np.zeros(2), np.ones(2), np.ones(2))
+    starts, metrics = np.array([[0.0, 0.5]]), np.full((1, 2, 2), np.nan)
+    points, values, _ = climb(objective, starts, metrics, box, tolerance=1e-9, steps=5)
+    assert (points.tolist(), values.tolist()) == ([[0.0, 0.5]], [0.5])

@@ -187,7 +187,7 @@ def test_degrees_of_freedom_are_held_and_a_fit_survives_plain_data():
         (BIMODAL, {"components": 2}, "one component"),
         (BIMODAL, {"start": sk.MultivariateNormal(loc=[0, 0], scatter=np.eye(2))}, "start must be"),
         (POWER, {}, "one column only"),
-        ("normal", {"information": "expected"}, "no expected information"),
+        ("normal", {"information": "expected"}, "'expected' for the normal family"),
     ],
 )
 def test_bad_arguments(family, options, message):

@@ -64,14 +64,14 @@ class KinkedAscent(Ascent):
         ends = super().finish(peaks, tolerance)
         for index in np.argsort([-self.merit(end) if end else 0.0 for end in ends]):
             if end := ends[index]:
-                ends[index] = self._summit(end)
+                ends[index] = self._summit(end, peaks[index])
         return ends
 
     def _revalued(self, peak: Peak, penalty: Penalty) -> Peak:
         value, loglik = self._values_at(peak.point, penalty)
         return replace(peak, value=value, loglik=loglik, penalty=penalty)
 
-    def _summit(self, rounded: Peak) -> Peak:
+    def _summit(self, rounded: Peak, origin: Peak) -> Peak:
         """The true maximum on a hill of the rounded likelihood. Many climbs reach the same hill."""
         for value, known in self._summits:
             if abs(value - rounded.value) < _SAME_HILL:
@@ -82,8 +82,11 @@ class KinkedAscent(Ascent):
             return start
         peak = self._settled(start, hasty=True) or start
         self.roughness = max(self.roughness, peak.value - rounded.value)
-        if peak.penalty.strength and self._choice is None:  # A kink may hold skewness back.
-            peak = self._settled(self._revalued(peak, PLAIN), hasty=True) or peak
+        if peak.penalty.strength and self._choice is None:
+            # Skewness ran away on the rounded likelihood, but the kinks may hold it back.
+            finite = self._exact.finite_ends([replace(peak, box=origin.box), origin], PLAIN)
+            top = max(finite, key=self.merit, default=None)
+            peak = max(filter(None, [peak, top and self._settled(top, hasty=True)]), key=self.merit)
         self._summits.append((rounded.value, peak))
         return peak
 

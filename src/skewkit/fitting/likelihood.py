@@ -107,7 +107,7 @@ class Likelihood(ABC):
     def expected_information(self, point: Array, sample: Sample) -> Array:
         """The Fisher information of as many observations as the sample has: (size, size)."""
         raise DataError(
-            f"The {self.model.family} family has no expected information; "
+            f"There is no information 'expected' for the {self.model.family} family; "
             "choose 'observed' or 'empirical'."
         )
 

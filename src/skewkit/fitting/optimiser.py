@@ -166,7 +166,7 @@ def _propose(own: Array, metric: Array, reduced: Array, limits: Array) -> float:
             room = above if move > 0.0 else below
             if own[_SCRATCH, k] and (above if slope > 0.0 else below) <= 0.0:
                 blocked, pressed = k, True
-            elif move != 0.0 and room <= 0.0 and not pressed:
+            elif own[_SCRATCH, k] and move != 0.0 and room <= 0.0 and not pressed:
                 blocked = k
             elif move != 0.0:
                 length = min(length, min(room, limits[2, k]) / abs(move))

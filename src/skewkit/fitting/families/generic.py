@@ -27,7 +27,7 @@ class GenericLikelihood(Likelihood):
         self.model, self._law = model, law
         self.rows = tuple(Row(each.name, each.low, each.high) for each in law.parameters)
         names = [row.name for row in self.rows]
-        self._low, self._high = np.array([row[1:] for row in self.rows]).T
+        self._low, self._high = np.array([(row.low, row.high) for row in self.rows]).T
         self._shift = np.where(np.isin(names, "loc"), sample.centre[0], 0.0)
         self._unit = np.where(np.isin(names, ["loc", "scale"]), sample.spread[0], 1.0)
         self._fixed = self._read(model.fixed)
