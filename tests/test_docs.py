@@ -9,7 +9,9 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/analyze.md", "docs/fitting.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/analyze.md", "docs/fitting.md", "docs/power-normal.md"]
+)
 def test_examples_run(name):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / name).read_text("utf-8"), re.DOTALL)
     assert examples

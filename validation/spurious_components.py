@@ -4,6 +4,7 @@ import numpy as np
 from study import over_seeds, print_header, print_row, sample_count
 
 import skewkit as sk
+from skewkit.fitting.families.scale_mixture.layout import FAMILIES
 
 
 def one_component(seed, rows, dim):
@@ -23,7 +24,8 @@ def splits(seed, rows, dim, rounded):
     if rounded:
         step = data.std(axis=0) / 2
         data = np.round(data / step) * step
-    return sk.compare(data).best.components > 1
+    # The other families are single components, so leaving them out can only raise the rate.
+    return sk.compare(data, FAMILIES).best.components > 1
 
 
 def finds(seed, dim, shift, width):

@@ -27,6 +27,21 @@ _HOMES = {
 if TYPE_CHECKING:
     from skewkit.core.errors import DataError as DataError
     from skewkit.core.groups import Groups as Groups
+    from skewkit.distributions.bimodal import BimodalPowerNormal as BimodalPowerNormal
+    from skewkit.distributions.bimodal import (
+        MultivariateBimodalPowerNormal as MultivariateBimodalPowerNormal,
+    )
+    from skewkit.distributions.bimodal import (
+        MultivariateSkewBimodalPowerNormal as MultivariateSkewBimodalPowerNormal,
+    )
+    from skewkit.distributions.bimodal import SkewBimodalPowerNormal as SkewBimodalPowerNormal
+    from skewkit.distributions.bimodal import (
+        UnivariateBimodalPowerNormal as UnivariateBimodalPowerNormal,
+    )
+    from skewkit.distributions.bimodal import (
+        UnivariateSkewBimodalPowerNormal as UnivariateSkewBimodalPowerNormal,
+    )
+    from skewkit.distributions.conditional import ConditionalSkewNormal as ConditionalSkewNormal
     from skewkit.distributions.contaminated import ContaminatedNormal as ContaminatedNormal
     from skewkit.distributions.contaminated import (
         MultivariateContaminatedNormal as MultivariateContaminatedNormal,
@@ -40,6 +55,7 @@ if TYPE_CHECKING:
     from skewkit.distributions.normal import MultivariateSkewNormal as MultivariateSkewNormal
     from skewkit.distributions.normal import Normal as Normal
     from skewkit.distributions.normal import SkewNormal as SkewNormal
+    from skewkit.distributions.power_normal import PowerNormal as PowerNormal
     from skewkit.distributions.slash import MultivariateSkewSlash as MultivariateSkewSlash
     from skewkit.distributions.slash import MultivariateSlash as MultivariateSlash
     from skewkit.distributions.slash import SkewSlash as SkewSlash
@@ -51,6 +67,8 @@ if TYPE_CHECKING:
     from skewkit.fitting.compare import compare as compare
     from skewkit.fitting.comparison import Comparison as Comparison
     from skewkit.fitting.fit import fit as fit
+    from skewkit.fitting.likelihood_ratio import LikelihoodRatio as LikelihoodRatio
+    from skewkit.fitting.likelihood_ratio import likelihood_ratio_test as likelihood_ratio_test
     from skewkit.fitting.result import Fit as Fit
     from skewkit.io import datasets as datasets
     from skewkit.io.tables import read_table as read_table

@@ -85,6 +85,8 @@ def test_notes_go_to_standard_error_and_names_stay_text(tmp_path):
         (["fit", IRIS, "--family", "skewt"], "did you mean 'skew-t'"),
         (["fit", IRIS, "--columns", "species"], "'species' is not numeric"),
         (["fit", IRIS, "--fixed", "df"], "NAME=NUMBER"),
+        (["fit", IRIS, "--fixed", "df=4,shape=nan"], "not 'shape=nan'"),
+        (["compare", IRIS, "--starts", "0"], "starts must be"),
         (["fit", IRIS, "--weights", "w"], "no column 'w'"),
         (["compare", IRIS, "--components", "two"], "whole numbers"),
         (["analyze", IRIS, "--columns", "sepal_lenght"], "did you mean 'sepal_length'"),

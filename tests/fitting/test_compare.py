@@ -55,7 +55,7 @@ def test_no_model_scores_below_one_nested_in_it(seed):
     rng = np.random.default_rng(seed)
     data = rng.gamma([1, 3, 50, 8][seed % 4], size=(80, 1 + seed // 6))
     table = sk.compare(data.round(seed % 2 * 9), FAMILIES).table.dropna(subset="loglik")
-    for large in table[table["status"] != "penalized"].itertuples():
+    for large in table.itertuples():
         tails = "skew-normal" if "skew" in large.family else "normal"
         simpler = [large.family, large.family.removeprefix("skew-"), tails, "normal"]
         nested = table[table["family"].isin(simpler) & (table["components"] <= large.components)]

@@ -75,6 +75,8 @@ def test_no_component_on_an_outlier(external, family):
     assert min(part.scale for part in fit.dist.components) > 1
     if "normal" not in family:
         assert fit.status == "converged"
+    if fit.status == "degenerate":
+        assert "the outlier 10000" in fit.notes[-1]
 
 
 def test_piles_are_named_but_rounding_is_not(external):
@@ -153,3 +155,28 @@ def test_awkward_data_gives_an_honest_fit_or_a_clear_error(
         assert fit.status == "converged" or fit.notes
         return
     assert any(cause in refusal for cause in ("observations cannot", "constant", "collinear"))
+
+
+@pytest.mark.parametrize(
+    ("column", "status"),
+    [("Fe", "penalized"), ("RCC", "penalized"), ("SSF", "converged"), ("Ht", "converged")],
+)
+def test_no_fit_rests_on_the_inflection_at_shape_zero(external, column, status):
+    data = external("ais")[column]
+    fit = sk.fit(data, "skew-normal", 2)
+    assert fit.status == status
+    if status == "penalized":  # Beyond the inflection, the shape runs away.
+        return
+    for index, part in enumerate(fit.dist.components):
+        for change in -0.3, -0.1, 0.1, 0.3:
+            standard = stats.skewnorm(part.shape + change)
+            scale = part.std() / standard.std()
+            parts = list(fit.dist.components)
+            loc = part.mean() - scale * standard.mean()
+            parts[index] = sk.SkewNormal(loc=loc, scale=scale, shape=part.shape + change)
+            assert sk.Mixture(parts, fit.dist.weights).logpdf(data).sum() < fit.loglik
+
+
+def test_a_contaminated_core_cannot_put_an_edge_on_ties(external):
+    law = sk.fit(external("meuse")["dist.m"], "skew-contaminated-normal").dist
+    assert law.contamination <= 0.5

@@ -1,4 +1,5 @@
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ import pytest
 import skewkit as sk
 from skewkit.core.plain import from_plain, to_plain
 from skewkit.reporting.measurements import measurements
+from skewkit.reporting.wording import describe
 
 
 @pytest.fixture(scope="module")
@@ -59,3 +61,10 @@ def test_columns_that_are_not_measurements_are_named():
     assert list(measurements(table, ["flag"])[0]) == ["flag"]
     with pytest.raises(sk.DataError, match="did you mean 'flag'"):
         measurements(table, "flg")
+
+
+def test_a_single_law_with_two_humps_is_described_so():
+    law = sk.BimodalPowerNormal(loc=10, power=8)
+    (sentence,) = describe(sk.fit(law.rvs(2000, 0), "bimodal-power-normal"))
+    humps = re.search(r"humps at ([\d.]+) and ([\d.]+)", sentence).groups()
+    assert list(map(float, humps)) == pytest.approx(law.modes(), abs=0.1)

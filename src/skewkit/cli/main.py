@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs as it runs, so that `--help` is instant."""
 
+import re
 import sys
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -31,6 +32,7 @@ Columns = Annotated[
 By = Annotated[str | None, _option(help="Treat each group of this column apart.", metavar="COLUMN")]
 Weights = Annotated[str | None, _option(help="How many times each row counts.", metavar="COLUMN")]
 Seed = Annotated[int, _option(help="Chooses the starts and the replicates.")]
+Starts = Annotated[int | None, _option(help="How many to try.  [default: until several agree]")]
 Json = Annotated[bool, _option("--json", help="Print JSON instead of text.")]
 Decimal = Annotated[
     str | None, _option(help="The decimal mark, . or , if in doubt.", metavar="MARK")
@@ -128,6 +130,7 @@ def fit(
         str, _option(help="For standard errors: observed, empirical or expected.", metavar="KIND")
     ] = "observed",
     seed: Seed = 0,
+    starts: Starts = None,
     as_json: Json = False,
     decimal: Decimal = None,
     header: Header = None,
@@ -136,18 +139,15 @@ def fit(
 
     def job(table: Any, notes: list[str]) -> Any:
         data, counts = _data(table, columns, weights, notes)
-        pairs = (pair.rpartition("=") for pair in fixed or ())
-        held = {
-            name: _number(float, value, "--fixed takes NAME=NUMBER") for name, _, value in pairs
-        }
         return sk.fit(
             data,
             family,
             components,
             weights=counts,
-            fixed=held,
+            fixed=_assignments(fixed),
             penalty=penalty,
             seed=seed,
+            starts=starts,
             shared_tails=shared_tails,
             common_scale=common_scale,
             information=information,
@@ -172,6 +172,7 @@ def compare(
     base: Base = None,
     skewing: Skewing = None,
     seed: Seed = 0,
+    starts: Starts = None,
     as_json: Json = False,
     decimal: Decimal = None,
     header: Header = None,
@@ -191,6 +192,7 @@ def compare(
             weights=counts,
             penalty=penalty,
             seed=seed,
+            starts=starts,
             shared_tails=shared_tails,
             common_scale=common_scale,
             base=_one_or_each(base),
@@ -214,6 +216,17 @@ def _split(values: list[str] | None, whole: Any = ()) -> list[str] | None:
 def _one_or_each(values: list[str] | None) -> str | list[str] | None:
     names = _split(values)
     return names[0] if names and len(names) == 1 else names
+
+
+def _assignments(values: list[str] | None) -> dict[str, float]:
+    """Repeated or comma-separated NAME=NUMBER. A comma within brackets is part of a name."""
+    held = {}
+    for pair in (pair for value in values or () for pair in re.split(r",(?![^\[]*\])", value)):
+        name, _, text = pair.rpartition("=")
+        if not name or text.strip().lower() == "nan":
+            raise DataError(f"--fixed takes NAME=NUMBER, not {pair!r}.")
+        held[name.strip()] = _number(float, text, "--fixed takes NAME=NUMBER")
+    return held
 
 
 def _number(kind: Callable[[str], Any], text: str, rule: str) -> Any:

@@ -11,7 +11,7 @@ class DataError(ValueError):
 
 def require_choice(kind: str, name: object, choices: Iterable[str]) -> str:
     """Return `name` if it is one of `choices`; otherwise raise, suggesting the nearest."""
-    known = list(choices)
+    known = list(dict.fromkeys(choices))
     if isinstance(name, str) and name in known:
         return name
     folded = {choice.casefold(): choice for choice in known}

@@ -130,9 +130,18 @@ class Ascent:
         points = np.array([peak.point for peak in peaks])
         return np.any(self.likelihood.runaways(points, self.sample, finished=True), axis=1)
 
+    def _past_inflection(self, peak: Peak, tolerance: float) -> Peak:
+        point = self.likelihood.past_inflection(peak.point, self.sample)
+        if point is peak.point:
+            return peak
+        start = replace(self.peaks_at(point[None], self.sample.summary(1024))[0], box=peak.box)
+        return self._climb([start], self.sample, PLAIN, tolerance)[0]
+
     def finish(self, peaks: list[Peak], tolerance: float = NEGLIGIBLE) -> list[Peak | None]:
         """Climb on the whole sample. Where skewness runs away, climb again under the penalty."""
         climbed = self._climb(peaks, self.sample, self._goal, tolerance)
+        if self._goal == PLAIN and self.likelihood.skewed:
+            climbed = [self._past_inflection(peak, tolerance) for peak in climbed]
         if self._choice is None:
             again = np.flatnonzero(self._ran_away(climbed))
             refits = self._climb(

@@ -28,6 +28,7 @@ def compare(
     weights: Any = None,
     penalty: bool | None = None,
     seed: int = 0,
+    starts: int | None = None,
     shared_tails: bool = True,
     common_scale: bool = False,
     base: str | Sequence[str] | None = None,
@@ -44,7 +45,7 @@ def compare(
         DataError: If the data or an argument cannot be used, or no candidate can be ranked.
     """
     criterion = require_choice("criterion", str(criterion).lower(), CRITERIA)
-    options, observations = Options(penalty, seed), observe(data, weights)
+    options, observations = Options(penalty, seed, starts), observe(data, weights)
     suited = [name for name in family_names() if law_for(name, observations.dim)]
     counts = _several(components)
     models = [

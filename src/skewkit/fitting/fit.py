@@ -86,6 +86,9 @@ def fit(
 
 def checked(model: Model) -> Model:
     require_choice("family", model.family, family_names())
+    for name in "shared_tails", "common_scale":
+        if getattr(model, name) not in (True, False):
+            raise DataError(f"{name} must be True or False, not {getattr(model, name)!r}.")
     components = require_integer("components", model.components, 1, MAX_COMPONENTS)
     fixed = {name: as_numbers(value, name).tolist() for name, value in model.fixed.items()}
     return replace(model, components=components, fixed=fixed)
@@ -196,7 +199,7 @@ class Fitter:
             if peak.loglik < least:
                 above = ascent.from_point(likelihood.start_at(floor.dist, sample))
                 peak = max(filter(None, [peak, above]), key=ascent.merit)
-            if peak.loglik < least and not peak.penalty.strength:
+            if peak.loglik < least and not ascent.always_penalized:
                 return self._as_nested(ascent, floor)
         doubts = [] if search.agreed else [few_agreed(likelihood.model.components)]
         return self._judged(ascent, peak, doubts)
@@ -214,8 +217,8 @@ class Fitter:
         point = ascent.likelihood.start_at(other.dist, self._sample)
         peak = ascent.measure(ascent.held_at(point, PENALIZED if penalized else PLAIN))[0]
         note = (
-            f"No start improved on {model_phrase(other.family, other.components)} without "
-            "collapsing, so this is that law."
+            f"No start improved on {model_phrase(other.family, other.components)}, "
+            "so this is that law."
         )
         return self._result(ascent, peak, "penalized" if penalized else "boundary", [note])
 

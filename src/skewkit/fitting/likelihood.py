@@ -143,6 +143,10 @@ class Likelihood(ABC):
         """Which coordinates are tied up with a skewness that runs to infinity: (points, size)."""
         return np.zeros(points.shape, bool)
 
+    def past_inflection(self, point: Array, sample: Sample) -> Array:
+        """A higher point close by, if a climb stopped on a level stretch; else `point` itself."""
+        return point
+
     def limit_near(self, point: Array) -> Array:
         """The point moved onto any limit that a climb can approach but not reach."""
         return point

@@ -7,12 +7,14 @@ from skewkit.core.text import listed, number
 from skewkit.fitting.ascent import Ascent, Peak
 from skewkit.fitting.likelihood import Likelihood
 
+_REMOTE = 20.0  # Of a column's typical spread.
+
 
 def few_agreed(components: int) -> str:
     usual = " That is usual when a model has more components than the data needs;"
     return (
         "Few starts reached this maximum, so a higher one may exist"
-        f"{'.' + usual if components > 1 else ';'} `starts` widens the search."
+        f"{'.' + usual if components > 1 else ';'} try more `starts` in fit or compare."
     )
 
 
@@ -21,9 +23,15 @@ def degenerate_notes(ascent: Ascent) -> list[str]:
     tied = [name for name, step in zip(sample.names, sample.steps, strict=True) if step]
     causes = [f"the tied values of {listed(map(repr, tied))}"] if tied else []
     causes += ["a few points"] + ["a line or plane"] * (sample.dim > 1)
+    column, row = np.unravel_index(abs(sample.values).argmax(), sample.values.shape)
+    if abs(furthest := sample.values[column, row]) > _REMOTE:
+        value = sample.centre[column] + sample.spread[column] * furthest
+        causes[len(tied) > 0] += (
+            f" (such as the outlier {number(value)} in {sample.names[column]!r})"
+        )
     return [
         f"Every start collapsed onto {' or '.join(causes)}, where the likelihood has no true "
-        "maximum. The parameters are a stand-in, not an estimate; try another model."
+        "maximum. The parameters are a stand-in, not an estimate; try another model or start."
     ]
 
 

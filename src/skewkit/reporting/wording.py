@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from skewkit.core.text import listed, number
 from skewkit.fitting.result import Fit
 
@@ -38,14 +40,21 @@ def _portrait(law: Any, names: tuple[str, ...]) -> str:
         return f"centred on {listed(places)}" + (f", and skewed {listed(leans)}" if leans else "")
     low, median, high = _landmarks(law)
     lean = f"skewed {_lean(law)}" if _lean(law) else "close to symmetric"
-    return f"{lean}, with a median of {median} and 90% of its values between {low} and {high}"
+    middle = f"a median of {median}"
+    if len(modes := np.ravel(law.modes())) > 1:
+        middle = f"humps at {listed(number(mode, _digits(law)) for mode in modes)},"
+    return f"{lean}, with {middle} and 90% of its values between {low} and {high}"
 
 
 def _landmarks(law: Any) -> list[str]:
-    """The 5%, 50% and 95% points, with enough digits to tell them apart."""
-    low, median, high = points = law.ppf([0.05, 0.5, 0.95]).tolist()
-    size = max(map(abs, points)) / max(high - low, 1e-15 * abs(median))
-    return [number(point, 3 + max(0, round(math.log10(size)))) for point in points]
+    return [number(point, _digits(law)) for point in law.ppf([0.05, 0.5, 0.95])]
+
+
+def _digits(law: Any) -> int:
+    """Enough significant digits to tell the law's typical values apart."""
+    low, high = law.ppf([0.05, 0.95])
+    size = max(abs(low), abs(high))
+    return 3 + max(0, round(math.log10(size / max(high - low, 1e-15 * size))))
 
 
 def _lean(law: Any) -> str:

@@ -174,7 +174,7 @@ class ScaleMixtureLikelihood(Likelihood):
         layout = self._layout
         steepness = np.linalg.norm(layout.own_terms(point[None])[0, :, sums.SLANT], axis=-1)
         for component in np.flatnonzero((steepness < 0.3) & layout.free_shapes):
-            tried = self._point(neighbours.probes(layout.decode(point[None]), component))
+            tried = self._point(neighbours.probes(layout.decode(point[None]), int(component)))
             values = self.evaluate(np.vstack([point, tried]), sample, PLAIN)[0]
             if values[1:].max() > values[0] + 1e-8:
                 point = tried[values[1:].argmax()]
