@@ -14,7 +14,7 @@ from skewkit.fitting.result import CRITERIA, RANKED, Fit, model_label, model_phr
 if TYPE_CHECKING:
     import pandas as pd
 
-_CLOSE = 2.0  # A smaller difference in a criterion is no real evidence.
+_CLOSE = 1.999  # A difference under 2 is no real evidence; AIC charges 2 for an idle parameter.
 _HEADER = (
     *("model", "family", "components", "n_params", "loglik", *CRITERIA),
     *("difference", "evidence_ratio", "weight", "status", "reason"),

@@ -38,6 +38,13 @@ def _ladder(sample: Sample, components: int, size: int) -> list[Sample]:
     return ladder
 
 
+def _agree(close: list[tuple[_Lead, Peak]], wanted: int) -> bool:
+    """Whether enough starts reached the first peak. Each rival to it calls for two more."""
+    hits = sum(lead.hits for lead, end in close if abs(end.value - close[0][1].value) < 1e-4)
+    rivals = len({round(end.value, 2) for _, end in close}) - 1
+    return hits >= wanted + 2 * max(0, rivals)
+
+
 class Search:
     """Finds maxima on a summary, and follows the promising ones to the whole sample."""
 
@@ -66,22 +73,13 @@ class Search:
             points = [likelihood.starts(coarse, rng, fresh)] if fresh else []
             self._screen(np.concatenate(points + nearby), fresh, penalized=False)
             # The penalised likelihood has maxima of its own, to which few runaways may lead.
-            if (
-                nearby
-                and coarse.coarseness <= 4
-                and self._ends
-                and self._ends[0][1].penalty.strength
-            ):
+            best_penalized = self._ends and self._ends[0][1].penalty.strength
+            if nearby and best_penalized and coarse.coarseness <= 4:
                 self._screen(np.concatenate(nearby), 0, penalized=True)
             self._follow(relevant)
 
-            # The more maxima rival the best, the more often it must be found.
             close = [(lead, end) for lead, end in self._ends if self._behind(end) < _RIVAL]
-            hits = sum(
-                lead.hits for lead, end in close if abs(end.value - close[0][1].value) < 1e-4
-            )
-            rivals = len({round(end.value, 2) for _, end in close})
-            self.agreed = hits >= min(wanted, count) + 2 * max(0, rivals - 1)
+            self.agreed = _agree(close, min(wanted, count))
             minor = bool(close) and close[0][1].loglik < relevant
             if minor and done > 1:
                 break
@@ -144,9 +142,8 @@ class Search:
             leads = sorted(waiting, key=lambda lead: -lead.rough.value)[:together]
             arrived = {lead: peak for lead in leads if (peak := self._refine(lead))}
             if arrived:
-                for lead, end in zip(
-                    arrived, self._ascent.finish([*arrived.values()]), strict=True
-                ):
+                ends = self._ascent.finish(list(arrived.values()))
+                for lead, end in zip(arrived, ends, strict=True):
                     self._record(lead, end)
 
     def _refine(self, lead: _Lead) -> Peak | None:

@@ -32,11 +32,10 @@ def _portrait(law: Any, names: tuple[str, ...]) -> str:
         places = [
             f"{name} = {_landmarks(one)[1]}" for name, one in zip(names, margins, strict=True)
         ]
-        leans = [
-            f"{lean} in {name}"
-            for name, one in zip(names, margins, strict=True)
-            if (lean := _lean(one))
-        ]
+        ways: dict[str, list[str]] = {}
+        for name, one in zip(names, margins, strict=True):
+            ways.setdefault(_lean(one), []).append(name)
+        leans = [f"{lean} in {listed(columns)}" for lean, columns in ways.items() if lean]
         return f"centred on {listed(places)}" + (f", and skewed {listed(leans)}" if leans else "")
     low, median, high = _landmarks(law)
     lean = f"skewed {_lean(law)}" if _lean(law) else "close to symmetric"

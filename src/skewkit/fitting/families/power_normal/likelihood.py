@@ -17,6 +17,7 @@ from skewkit.fitting.information import Curvature
 from skewkit.fitting.kinks import KinkedLikelihood
 from skewkit.fitting.likelihood import Model, Penalty
 from skewkit.fitting.optimiser import Box
+from skewkit.fitting.runaway import STEEPENINGS, runs_away, worth_testing
 from skewkit.fitting.sample import Sample
 from skewkit.numerics.blocks import sum_chunks
 from skewkit.numerics.symmetric import Symmetric
@@ -159,20 +160,18 @@ class PowerNormalLikelihood(KinkedLikelihood):
         return recording.collapsed(self._layout, points, sample, finished)
 
     def runaways(self, points: Array, sample: Sample, *, finished: bool) -> Array:
-        """A shape ran away if neither doubling it nor making it infinite lowers the likelihood."""
         layout, found = self._layout, np.zeros(points.shape, bool)
         if not self.skewed:
             return found
         full = layout.expand(points)
         shapes = np.sinh(full[:, SHAPE])
-        steep = np.flatnonzero(np.linalg.norm(shapes, axis=1) >= (1 if finished else 30))
+        steep = np.flatnonzero(worth_testing(np.linalg.norm(shapes, axis=1), finished))
         if len(steep):
-            factors = np.where(layout.free[SHAPE], np.array([1.0, 2.0, 1e30])[:, None, None], 1.0)
+            factors = np.where(layout.free[SHAPE], STEEPENINGS[:, None, None], 1.0)
             steeper = np.tile(full[steep], (3, 1, 1))
             steeper[:, SHAPE] = np.arcsinh(factors * shapes[steep]).reshape(-1, layout.dim)
             totals = self._totals(steeper, sample, layout.kinks, (1, 4 * layout.dim + 1))
-            here, doubled, infinite = totals[:, 0, -1].reshape(3, -1)
-            running = steep[np.minimum(doubled, infinite) > here - 1e-6]
+            running = steep[runs_away(totals[:, 0, -1])]
             found[running] = (layout.slots < layout.dim) | (layout.slots >= SHAPE * layout.dim)
         return found
 

@@ -15,6 +15,7 @@ from skewkit.fitting.families.scale_mixture.layout import Components, Layout
 from skewkit.fitting.families.scale_mixture.moments import weighted_moments
 from skewkit.fitting.keywords import Keywords
 from skewkit.fitting.likelihood import PLAIN, Likelihood, Model, Penalty
+from skewkit.fitting.runaway import STEEPENINGS, runs_away, worth_testing
 from skewkit.fitting.sample import Sample
 from skewkit.numerics import mixture_sums as sums
 from skewkit.numerics.blocks import sum_chunks
@@ -199,27 +200,25 @@ class ScaleMixtureLikelihood(Likelihood):
         return guard.collapsed(self._layout, points, sample, finished)
 
     def runaways(self, points: Array, sample: Sample, *, finished: bool) -> Array:
-        """A shape ran away if neither doubling it nor making it infinite lowers the likelihood."""
         layout, found = self._layout, np.zeros(points.shape, bool)
         if not self.skewed:
             return found
         terms = layout.terms(points)
         steepness = np.linalg.norm(terms[:, :, sums.SLANT], axis=-1)
-        which, component = np.nonzero((steepness >= (1 if finished else 30)) & layout.free_shapes)
+        which, component = np.nonzero(worth_testing(steepness, finished) & layout.free_shapes)
         if not len(which):
             return found
         steeper = terms[which][None].repeat(3, axis=0)
-        steeper[1:, np.arange(len(which)), component, sums.SLANT] *= [[[2.0]], [[1e30]]]
+        steeper[:, np.arange(len(which)), component, sums.SLANT] *= STEEPENINGS[:, None, None]
 
-        def runs(rows: Sample, slack: float) -> Array:
-            logliks = self._totals(steeper.reshape(-1, *terms.shape[1:]), rows)[:, 0, sums.LOGLIK]
-            here, doubled, infinite = logliks.reshape(3, -1)
-            return np.minimum(doubled, infinite) > here - slack
+        def logliks(rows: Sample) -> Array:
+            return self._totals(steeper.reshape(-1, *terms.shape[1:]), rows)[:, 0, sums.LOGLIK]
 
         # A summary usually shows cheaply that rows lie on the steep side.
-        if sample.rows > 8192 and not runs(sample.summary(2048), 100 + 1e-3 * sample.count).any():
+        slack = 100 + 1e-3 * sample.count
+        if sample.rows > 8192 and not runs_away(logliks(sample.summary(2048)), slack).any():
             return found
-        running = runs(sample, 1e-6)
+        running = runs_away(logliks(sample))
         which, component = which[running], component[running]
         for index, j in zip(which, component, strict=True):
             slots = np.concatenate([layout.slots[j, layout.loc], layout.slots[j, layout.shape]])
