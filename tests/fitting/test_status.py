@@ -180,3 +180,17 @@ def test_no_fit_rests_on_the_inflection_at_shape_zero(external, column, status):
 def test_a_contaminated_core_cannot_put_an_edge_on_ties(external):
     law = sk.fit(external("meuse")["dist.m"], "skew-contaminated-normal").dist
     assert law.contamination <= 0.5
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_spike_on_the_summary_does_not_hide_the_true_maximum(seed):
+    tail = {"contamination": 0.2, "precision_ratio": 0.15}
+    parts = [
+        sk.SkewContaminatedNormal(loc=a, scale=b, shape=c, **tail)
+        for a, b, c in [(5, 3, 4), (25, 4, -3)]
+    ]
+    truth = sk.Mixture(parts, [0.6, 0.4])
+    data = truth.rvs(5000, seed)
+    fit = sk.fit(data, "skew-contaminated-normal", 2)
+    assert fit.status == "converged"
+    assert fit.loglik > truth.logpdf(data).sum()

@@ -90,7 +90,7 @@ class Search:
                     nearby.append(likelihood.neighbours(end.point, coarse, rng))
             if not fresh + sum(map(len, nearby)):
                 break
-        return self._prove()
+        return self._prove(relevant)
 
     def _behind(self, end: Peak) -> float:
         return self._ascent.merit(self._ends[0][1]) - self._ascent.merit(end)
@@ -128,7 +128,9 @@ class Search:
             return end.loglik - 1.0 - self._ascent.roughness
         noise = 0.05 if summary.dim == 1 else np.sqrt(self._likelihood.size)
         margin = 1.0 + noise * (summary.coarseness - 1) + (end.loglik - end.value)
-        return lead.trail[level] - margin
+        # A spike on one row of a summary scores far more there than the summary's error explains.
+        error = 0 if summary.dim == 1 else 3 * np.sqrt(summary.values.size) + self._likelihood.size
+        return min(lead.trail[level], end.loglik + error * summary.coarseness) - margin
 
     def _follow(self, relevant: float) -> None:
         """Take the promising leads to the whole sample, the best first."""
@@ -165,9 +167,11 @@ class Search:
                 peak = self._ascent.aim(peak, summary)
         return peak
 
-    def _prove(self) -> Peak | None:
+    def _prove(self, relevant: float) -> Peak | None:
         """Examine the best peak. That can change it, and so which is the best."""
         while self._ends and not self._ends[0][1].curvature:
             lead, end = self._ends.pop(0)
             self._record(lead, self._ascent.examine(end))
+            if not self._ends or self._behind(end) < -1:  # It fell, so others may now be worth it.
+                self._follow(relevant)
         return self._ends[0][1] if self._ends else None

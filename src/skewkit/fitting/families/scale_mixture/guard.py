@@ -12,6 +12,7 @@ from skewkit.numerics.jit import kernel
 from skewkit.numerics.mixture_sums import FACTOR, FIRST, LOC, SD, SECOND, TILT, WEIGHT
 
 _VANISHED = 1e-11  # Of the data's spread: a width that rounding error could account for.
+_NEEDLE = 1e-7  # A precision ratio at which a minority core holds next to no rows.
 _FLAT = 3e-7  # Of a component's own spread: a width that a scatter matrix cannot hold.
 
 
@@ -64,6 +65,8 @@ def _mark(
             weight = own[0, WEIGHT]
             if has_core and own[0, SECOND] < 0.99:  # The uncontaminated part can collapse alone.
                 weight *= 1.0 - own[0, FIRST]
+                if own[0, FIRST] > 0.5 and own[0, SECOND] < _NEEDLE:
+                    weight = 0.0
             spikes[index, j] = (
                 weight < share
                 or _narrower(own, steps, width, 0.0, room)
