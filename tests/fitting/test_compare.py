@@ -73,6 +73,15 @@ def test_rounding_adds_no_component(seed):
     assert sk.compare(data).best.components == 1
 
 
+@pytest.mark.parametrize("dim", [1, 3])
+def test_a_narrow_group_is_a_component_and_not_a_contaminated_core(dim):
+    data = np.random.default_rng(0).normal(size=(500, dim))
+    data[:50] = 0.5 + 0.02 * data[:50]
+    found = sk.compare(data, ["normal", "skew-contaminated-normal"], (1, 2))
+    assert found.best.components == 2
+    assert "narrow core" in found.table.loc["skew-contaminated-normal", "reason"]
+
+
 def test_failing_and_degenerate_candidates_are_rows_with_reasons():
     found = sk.compare(np.repeat([0.0, 1.0, 2.0], [2, 8, 2]), "normal")
     table = found.table

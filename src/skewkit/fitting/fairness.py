@@ -1,4 +1,4 @@
-"""Leads in a comparison that say nothing about the data's shape, and so do not count."""
+"""Leads in a comparison that would mislead about the data's shape, and so do not count."""
 
 from dataclasses import replace
 
@@ -11,18 +11,23 @@ _ROUNDING = "Its lead comes only from where loc falls among the rounded values."
 _INDEPENDENCE = (
     "It leads the normal only by leaving out correlations: independent normal columns do better."
 )
+_HIDDEN_GROUP = (
+    "Most of it is contamination around a narrow core. That core is a group of its own, which "
+    "the models with more components show."
+)
 
 
 def fairly_ranked(fits: list[Fit], criterion: str) -> tuple[Fit, ...]:
     """The fits, with those that would win for no good reason marked as degenerate."""
     ranked = [fit for fit in fits if fit.status in RANKED]
     bar = _independent_normal(ranked, criterion)
+    most = max(fit.components for fit in ranked)
     # The families with a base law have no scatter matrix to pay for.
-    hollow = [
-        fit
+    hollow = {
+        fit: _INDEPENDENCE
         for fit in ranked
         if getattr(fit, criterion) > bar and "base" in settings_for(fit.family)
-    ]
+    } | {fit: _HIDDEN_GROUP for fit in ranked if fit.components < most and _hides_a_group(fit)}
     winner = min(
         (fit for fit in ranked if fit not in hollow),
         key=lambda fit: getattr(fit, criterion) + 2 * fit.rounding_gain,
@@ -31,11 +36,18 @@ def fairly_ranked(fits: list[Fit], criterion: str) -> tuple[Fit, ...]:
         replace(
             fit,
             status="degenerate",
-            notes=(*fit.notes, _INDEPENDENCE if fit in hollow else _ROUNDING),
+            notes=(*fit.notes, hollow.get(fit, _ROUNDING)),
         )
         if fit in ranked and getattr(fit, criterion) < getattr(winner, criterion)
         else fit
         for fit in fits
+    )
+
+
+def _hides_a_group(fit: Fit) -> bool:
+    parts = getattr(fit.dist, "components", [fit.dist])
+    return any(
+        getattr(law, "contamination", 0) > 0.5 and law.precision_ratio < 0.05 for law in parts
     )
 
 
