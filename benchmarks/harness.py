@@ -53,7 +53,7 @@ def run_r(packages, setup, call, answer="NA", limit=None):
         seconds <- once()
         if (seconds < 2) seconds <- median(c(seconds, once(), once()))
         failed <- inherits(result, "try-error")
-        if (failed && seconds < {limit or "Inf"}) stop(result)
+        if (failed && !grepl("time limit", result)) stop(result)
         cat("\\n", seconds, if (failed) NA else format({answer}, digits = 15))
     """
     done = subprocess.run(["Rscript", "-"], input=script, capture_output=True, text=True)

@@ -244,7 +244,8 @@ class Ascent:
             slopes = gradient @ axes
             examined = replace(peak, converged=True)
             to_gain = slopes @ (slopes / curvatures) / 2 if (curvatures > FLAT).all() else np.inf
-            if to_gain < 1e-15 * self.sample.count:
+            dear = self.sample.rows > 50_000 and not peak.penalty.strength
+            if to_gain < (NEGLIGIBLE if dear else 1e-15 * self.sample.count):
                 return examined
             if to_gain < 2 * NEGLIGIBLE:
                 return self._sharpened(examined, axes @ (slopes / curvatures))
