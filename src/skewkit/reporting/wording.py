@@ -8,6 +8,8 @@ import numpy as np
 from skewkit.core.text import listed, number
 from skewkit.fitting.result import Fit
 
+_LANDMARKS = (0.05, 0.5, 0.95)
+
 
 def describe(fit: Fit) -> list[str]:
     """One sentence for each component: its share, where it lies, and its shape."""
@@ -28,35 +30,30 @@ def _share(weight: float) -> str:
 
 def _portrait(law: Any, names: tuple[str, ...]) -> str:
     if law.dim > 1:
-        margins = [law.marginal(index) for index in range(law.dim)]
-        places = [
-            f"{name} = {_landmarks(one)[1]}" for name, one in zip(names, margins, strict=True)
-        ]
+        places: list[str] = []
         ways: dict[str, list[str]] = {}
-        for name, one in zip(names, margins, strict=True):
-            ways.setdefault(_lean(one), []).append(name)
+        for index, name in enumerate(names):
+            low, median, high = law.marginal(index).ppf(_LANDMARKS)
+            places.append(f"{name} = {number(median, _digits(low, high))}")
+            ways.setdefault(_lean(low, median, high), []).append(name)
         leans = [f"{lean} in {listed(columns)}" for lean, columns in ways.items() if lean]
         return f"centred on {listed(places)}" + (f", and skewed {listed(leans)}" if leans else "")
-    low, median, high = _landmarks(law)
-    lean = f"skewed {_lean(law)}" if _lean(law) else "close to symmetric"
-    middle = f"a median of {median}"
+    low, median, high = law.ppf(_LANDMARKS)
+    digits, lean = _digits(low, high), _lean(low, median, high)
+    middle = f"a median of {number(median, digits)}"
     if len(modes := np.ravel(law.modes())) > 1:
-        middle = f"humps at {listed(number(mode, _digits(law)) for mode in modes)},"
-    return f"{lean}, with {middle} and 90% of its values between {low} and {high}"
+        middle = f"humps at {listed(number(mode, digits) for mode in modes)},"
+    shape = f"skewed {lean}" if lean else "close to symmetric"
+    bulk = f"between {number(low, digits)} and {number(high, digits)}"
+    return f"{shape}, with {middle} and 90% of its values {bulk}"
 
 
-def _landmarks(law: Any) -> list[str]:
-    return [number(point, _digits(law)) for point in law.ppf([0.05, 0.5, 0.95])]
-
-
-def _digits(law: Any) -> int:
-    """Enough significant digits to tell the law's typical values apart."""
-    low, high = law.ppf([0.05, 0.95])
+def _digits(low: float, high: float) -> int:
+    """Enough significant digits to tell apart the values in this range."""
     size = max(abs(low), abs(high))
     return 3 + max(0, round(math.log10(size / max(high - low, 1e-15 * size))))
 
 
-def _lean(law: Any) -> str:
-    low, median, high = law.ppf([0.05, 0.5, 0.95])
+def _lean(low: float, median: float, high: float) -> str:
     balance = (high - median) / (high - low)
     return "to the right" if balance > 0.53 else "to the left" if balance < 0.47 else ""
