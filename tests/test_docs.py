@@ -9,13 +9,14 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize(
-    "name", ["README.md", "docs/analyze.md", "docs/fitting.md", "docs/power-normal.md"]
-)
-def test_examples_run(name):
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / name).read_text("utf-8"), re.DOTALL)
-    assert examples
-    exec("\n".join(examples), {})
+def examples(page):
+    return "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(examples(page), {})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

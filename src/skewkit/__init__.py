@@ -8,20 +8,29 @@ __version__ = "0.1.0.dev0"
 # Names load on first use, so that `import skewkit` costs nothing.
 _HOMES = {
     "Analysis": "reporting.report",
+    "Censored": "core.censored",
     "Comparison": "fitting.comparison",
     "DataError": "core.errors",
     "Fit": "fitting.result",
     "Groups": "core.groups",
     "LikelihoodRatio": "fitting.likelihood_ratio",
     "NormalityResult": "normality.result",
+    "Process": "processes.process",
     "Report": "reporting.report",
     "analyze": "reporting.analyze",
     "check_normality": "normality.check",
     "compare": "fitting.compare",
     "copula_entropy": "normality.entropy",
+    "exp_kappa": "distributions.kappa_lognormal",
     "fit": "fitting.fit",
+    "fit_process": "processes.fit",
     "likelihood_ratio_test": "fitting.likelihood_ratio",
+    "ln_kappa": "distributions.kappa_lognormal",
+    "load": "io.models",
+    "plot": "reporting.plots",
     "read_table": "io.tables",
+    "regress": "regression.regress",
+    "save": "io.models",
 }
 
 if TYPE_CHECKING:

@@ -21,7 +21,12 @@ _EXACT: dict[str, Any] = {} if _PANDAS >= (3, 1) else {"float_precision": "round
 
 
 def read_table(
-    path: str | PathLike[str], *, decimal: str | None = None, header: int | None = None
+    path: str | PathLike[str],
+    *,
+    sheet: str | int | None = None,
+    header: int | None = None,
+    decimal: str | None = None,
+    dates: str | None = None,
 ) -> pd.DataFrame:
     """Read a table of up to 1 GB whose cells are separated by commas, semicolons or tabs.
 
@@ -59,6 +64,8 @@ def read_table(
     columns = _name_columns(_without_footer(cells, notes), layout.names, notes)
     frame = pd.DataFrame(_interpret(columns, head, decimal, usual, notes), copy=False)
     frame.attrs["notes"] = notes
+    chosen = {"sheet": sheet, "header": header, "decimal": decimal, "dates": dates}
+    frame.attrs["source"] = {"path": str(path)} | {k: v for k, v in chosen.items() if v is not None}
     return frame
 
 

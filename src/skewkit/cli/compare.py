@@ -1,0 +1,56 @@
+"""`skewkit compare`."""
+
+from typing import Annotated, Any
+
+import skewkit as sk
+from skewkit.cli.job import Job, command
+from skewkit.cli.options import (
+    Base,
+    Columns,
+    CommonScale,
+    Penalty,
+    Seed,
+    SharedTails,
+    Skewing,
+    Starts,
+    Weights,
+    number,
+    one_or_each,
+    option,
+    split,
+)
+
+
+@command(saves=True)
+def compare(
+    job: Job,
+    families: Annotated[list[str] | None, option(help="[default: all]", metavar="A,B")] = None,
+    components: Annotated[list[str] | None, option(help="[default: 1,2,3]", metavar="N,M")] = None,
+    criterion: Annotated[str, option(help="aic, bic, edc or icl.", metavar="NAME")] = "bic",
+    columns: Columns = None,
+    weights: Weights = None,
+    penalty: Penalty = None,
+    shared_tails: SharedTails = True,
+    common_scale: CommonScale = False,
+    base: Base = None,
+    skewing: Skewing = None,
+    seed: Seed = 0,
+    starts: Starts = None,
+) -> Any:
+    """Fit many models and rank them."""
+    data, counts = job.measurements(columns, weights)
+    sizes = [number(int, n, "--components takes whole numbers") for n in split(components) or "123"]
+    return sk.compare(
+        data,
+        split(families),
+        sizes,
+        criterion,
+        weights=counts,
+        penalty=penalty,
+        seed=seed,
+        starts=starts,
+        shared_tails=shared_tails,
+        common_scale=common_scale,
+        base=one_or_each(base),
+        skewing=skewing,
+    )

@@ -1,0 +1,27 @@
+"""`skewkit normality`."""
+
+from typing import Annotated, Any
+
+import skewkit as sk
+from skewkit.cli.job import Job, command
+from skewkit.cli.options import (
+    By,
+    Columns,
+    Seed,
+    option,
+    split,
+)
+
+
+@command()
+def normality(
+    job: Job,
+    columns: Columns = None,
+    by: By = None,
+    tests: Annotated[list[str] | None, option(help="[default: all ten]", metavar="A,B")] = None,
+    replicates: Annotated[int, option(help="0 gives asymptotic p-values only.")] = 999,
+    seed: Seed = 0,
+) -> Any:
+    """Run the tests of normality and give one verdict."""
+    data, labels = job.measurements(columns, by)
+    return sk.check_normality(data, split(tests), replicates, seed, by=labels)
