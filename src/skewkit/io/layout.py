@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from statistics import median_low
@@ -52,6 +53,13 @@ def quoted(cells: list[str]) -> str:
     return repr(text if len(text) <= 40 else text[:37] + "...")
 
 
+def too_wide(where: str) -> DataError:
+    return DataError(
+        f"{where} has more cells than the table has columns; put quotes round any cell that "
+        "holds the separator, or give the header's line with --header (header=)."
+    )
+
+
 def find_layout(text: str, decimal: str | None, header: int | None) -> Layout:
     """The layout, from the first lines of a file."""
     # Among semicolons or tabs, the comma of 8,38 is part of a number: hide it from the sniffer.
@@ -91,6 +99,11 @@ def _lone_column(text: str, decimal: str | None, header: int | None) -> Layout |
 def _layout(text: str, separator: str, header: int | None) -> Layout:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     every = (Row(reader.line_num, [tidy(cell) for cell in cells]) for cells in reader if cells)
+    return layout_of(every, separator, header)
+
+
+def layout_of(every: Iterable[Row], separator: str, header: int | None) -> Layout:
+    """The layout of rows that are already split into cells."""
     rows = list(islice(every, HEAD_ROWS + (header or 0)))
     if not rows:
         raise DataError("The file is empty.")

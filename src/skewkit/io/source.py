@@ -1,4 +1,4 @@
-"""From a file or standard input to text."""
+"""From a file or standard input to bytes, and from those to text."""
 
 import io
 import math
@@ -13,13 +13,11 @@ from typing import IO
 from charset_normalizer import from_bytes
 
 from skewkit.core.errors import DataError
+from skewkit.core.files import PathName, file_errors
 
 MAX_BYTES = 10**9
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-NOT_TEXT = (
-    "The file is not UTF-8, UTF-16 or Western Windows text; "
-    "if it is a spreadsheet or a Parquet file, save it as CSV."
-)
+NOT_TEXT = "The file is not a workbook, Parquet, or UTF-8, UTF-16 or Western Windows text."
 
 # A line of nothing but spaces and separators. A lone "" is not one: it is a missing value.
 _EMPTY_ROW = re.compile(r'\n(?=[\s,;"])(?: |(?:"")?[,;\t](?:"")?)*+(?=\n)')
@@ -58,33 +56,41 @@ class Text(io.TextIOBase):
 
 
 @contextmanager
-def open_text(path: str | PathLike[str]) -> Iterator[Text]:
+def open_bytes(path: PathName) -> Iterator[IO[bytes]]:
     """Open a file, or standard input if `path` is "-"."""
-    try:
-        with ExitStack() as stack:
-            file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
-            if path == "-" or not file.seekable():
-                file = io.BytesIO(file.read(MAX_BYTES + 1))
-            encoding = _encoding(file)
-            yield Text(stack.enter_context(io.TextIOWrapper(file, encoding)))
-    except UnicodeError:
-        raise DataError(NOT_TEXT) from None
-    except OSError as error:
-        cause = "it is a folder" if isinstance(error, IsADirectoryError) else error.strerror
-        raise DataError(f"Cannot read {str(path)!r}: {str(cause).lower()}.") from None
+    if not isinstance(path, str | PathLike):
+        raise DataError(f"The path must be a file's name, but its type is {type(path).__name__}.")
+    with file_errors("read", path), ExitStack() as stack:
+        file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
+        if path == "-" or not file.seekable():
+            file = io.BytesIO(file.read(MAX_BYTES + 1))
+        require_size(file.seek(0, io.SEEK_END))
+        file.seek(0)
+        yield file
 
 
-def _encoding(file: IO[bytes]) -> str:
-    size = file.seek(0, io.SEEK_END)
+def require_size(size: int) -> None:
     if size > MAX_BYTES:
         raise DataError(
             f"The file is over the limit of {MAX_BYTES / 1e9:g} GB; keep fewer rows or columns."
         )
+
+
+@contextmanager
+def as_text(file: IO[bytes]) -> Iterator[Text]:
+    try:
+        with io.TextIOWrapper(file, _encoding(file)) as stream:
+            yield Text(stream)
+    except UnicodeError:
+        raise DataError(NOT_TEXT) from None
+
+
+def _encoding(file: IO[bytes]) -> str:
     file.seek(0)
     # Its scores are made for prose: on a short table they prefer "â‰¤" to "≤". So we ask for
     # every candidate that fits, and go by our own order.
     matches = from_bytes(
-        file.read(size), cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        file.read(), cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
     if not matches:
         raise DataError(NOT_TEXT)

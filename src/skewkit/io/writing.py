@@ -12,8 +12,11 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def write_table(frame: pd.DataFrame, path: PathName) -> None:
     """Write the columns, without the index."""
-    cells = frame.apply(
-        lambda column: column if column.dtype.kind in "fiubM" else column.map(_cell)
+    cells = pd.DataFrame(
+        {
+            index: column if column.dtype.kind in "fiubM" else column.astype(object).map(_cell)
+            for index, (_, column) in enumerate(frame.items())
+        }
     )
     with replacing(path) as file:
         cells.to_csv(file, index=False, header=[_cell(str(name)) for name in frame.columns])

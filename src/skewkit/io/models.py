@@ -1,0 +1,93 @@
+"""Saving a model as JSON, and loading it."""
+
+import json
+from hashlib import sha256
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+from skewkit import __version__
+from skewkit.core.errors import DataError
+from skewkit.core.files import PathName, replacing
+from skewkit.core.plain import Plain, from_plain, to_plain
+from skewkit.io.source import open_bytes, require_size
+
+FORMAT, VERSION = "skewkit model", 1
+
+# A class can be rebuilt once its module is imported. Each kind of model lives in one package.
+_PACKAGES = {
+    "distribution": "distributions",
+    "fit": "fitting",
+    "regression": "regression",
+    "process": "processes",
+}
+
+
+def save(model: Any, path: PathName) -> None:
+    """Write a distribution, fit, comparison, regression or process to a JSON file.
+
+    The file includes the data that was fitted. It is replaced whole or not at all.
+    """
+    homes = {f"skewkit.{package}": kind for kind, package in _PACKAGES.items()}
+    kind = homes.get(".".join(type(model).__module__.split(".")[:2]))
+    if kind is None or not isinstance(model, Plain):
+        raise DataError(
+            "Only a distribution, fit, comparison, regression or process can be saved, "
+            f"not a {type(model).__name__}."
+        )
+    arrays: dict[int, Any] = {}
+    content = {"kind": kind, "model": to_plain(model, arrays)}
+    content["arrays"] = [to_plain(array) for _, array in arrays.values()]
+    heading = {"format": FORMAT, "version": VERSION, "written_by": __version__}
+    text = _encoded(heading | {"checksum": _checksum(content)} | content)
+    require_size(len(text))
+    with replacing(path) as file:
+        file.write(text)
+
+
+def load(path: PathName) -> Any:
+    """Read what `save` wrote, in this release or an earlier one. No code from the file is run.
+
+    Raises:
+        DataError: If the file is not a saved model, is damaged, or needs a newer skewkit.
+    """
+    name = repr(str(path))
+    with open_bytes(path) as file:
+        try:
+            saved = json.load(file)
+        except (ValueError, RecursionError):
+            raise DataError(f"{name} is not a saved model, or it is damaged.") from None
+    if not isinstance(saved, dict) or saved.get("format") != FORMAT:
+        raise DataError(f"{name} is not a model that skewkit saved.")
+    version = saved.get("version")
+    if isinstance(version, int) and version > VERSION:
+        raise DataError(
+            f"{name} has format version {version}, from a newer skewkit than this one, which "
+            f"reads up to {VERSION}; upgrade skewkit."
+        )
+    try:
+        content = {key: saved[key] for key in ("kind", "model", "arrays")}
+        if version != VERSION or saved["checksum"] != _checksum(content):
+            raise DataError("It has changed since it was saved.")
+        for package in {"distributions", _PACKAGES[saved["kind"]]}:
+            for module in iter_modules(import_module(f"skewkit.{package}").__path__):
+                import_module(f"skewkit.{package}.{module.name}")
+        return from_plain(saved["model"], from_plain(saved["arrays"]))
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:
+        cause = error if isinstance(error, DataError) else "A part is missing or of the wrong kind."
+        raise DataError(f"{name} is damaged. {cause}") from None
+
+
+def _encoded(data: Any) -> bytes:
+    return json.dumps(data, allow_nan=False, separators=(",", ":")).encode()
+
+
+def _checksum(content: Any) -> str:
+    return sha256(_encoded(content)).hexdigest()
