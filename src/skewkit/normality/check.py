@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skewkit.core.arrays import Array
+from skewkit.core.arrays import Array, telling_positions
 from skewkit.core.errors import DataError, require_choice, require_integer
 from skewkit.core.groups import Groups, by_group
 from skewkit.core.observations import Observations
@@ -20,7 +20,7 @@ from skewkit.normality.intake import read_rows
 from skewkit.normality.moments import multivariate_kurtosis, multivariate_skewness
 from skewkit.normality.outliers import robust_distances
 from skewkit.normality.result import NormalityResult
-from skewkit.normality.samples import Conventions, standardised
+from skewkit.normality.samples import Conventions, Samples, standardised
 from skewkit.normality.selection import SUBSAMPLE_LIMITS, Selection, default_subsample, select
 from skewkit.numerics.threads import single_threaded_blas
 
@@ -136,6 +136,7 @@ def _check(data: Any, request: _Request, positions: Array | None = None) -> Norm
         stored_columns=_column_table(observed.names, selection, column_p, findings),
         stored_column_tests=evidence.column_tables(),
         stored_outliers=outliers,
+        order_statistics=_order_statistics(selection.simulated),
         notes=(
             *observed.notes,
             *_method_notes(observed, selection, tests, request.replicates),
@@ -182,6 +183,11 @@ def _column_table(
     cells = names, skewness[0].tolist(), (kurtosis[0] - 3).tolist(), steps, column_p, words
     header = "column", "skewness", "excess_kurtosis", "step", "p_value", "finding"
     return Table(header, tuple(zip(*cells, strict=True)))
+
+
+def _order_statistics(tested: Samples) -> Array:
+    kept = telling_positions(tested.rows)
+    return np.vstack([kept + 1, np.sort(tested.squared_radii[0])[kept], tested.ordered[0][:, kept]])
 
 
 def _outliers(

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
+from skewkit.core.arrays import Array
 from skewkit.core.results import Block, Heading, Result, Table
 from skewkit.core.text import counted, listed
 
@@ -26,6 +27,8 @@ class NormalityResult(Result):
         replicates: The number of normal samples that were simulated.
         skewness, kurtosis: Mardia's b1 and b2, which for normal data tend to 0 and d(d + 2).
         n_outliers: How many rows lie beyond `outlier_distance`, which is NaN if none were sought.
+        order_statistics: For Q-Q plots of the tested rows: some ranks, from 1 to the last; the
+            squared Mahalanobis distances of those ranks; then each standardised column's values.
     """
 
     p_value: float
@@ -42,6 +45,7 @@ class NormalityResult(Result):
     stored_columns: Table
     stored_column_tests: tuple[Table, ...]
     stored_outliers: Table
+    order_statistics: Array
     notes: tuple[str, ...]
 
     reported: ClassVar = (

@@ -11,6 +11,11 @@ from skewkit.fitting.result import Fit
 _LANDMARKS = (0.05, 0.5, 0.95)
 
 
+def cluster_name(index: int) -> str:
+    """A component's name for a reader. Its number is that of `predict` and of the parameters."""
+    return f"cluster {index}"
+
+
 def describe(fit: Fit) -> list[str]:
     """One sentence for each component: its share, where it lies, and its shape."""
     if fit.components == 1:
