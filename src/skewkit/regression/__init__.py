@@ -1,0 +1,1 @@
+"""Regression with skewed or heavy-tailed errors."""

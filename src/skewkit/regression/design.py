@@ -1,0 +1,310 @@
+"""What a formula makes of a table: `Rows` to fit, and the `Design` that treats new rows alike."""
+
+import ast
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.core.columns import read_numbers, require_same_order, split_columns
+from skewkit.core.errors import DataError, require_choice
+from skewkit.core.observations import Observations, observe
+from skewkit.core.plain import Plain
+from skewkit.core.text import counted, number
+from skewkit.regression.expressions import Evaluator
+from skewkit.regression.formula import Formula
+from skewkit.regression.least_squares import LeastSquares, least_squares
+from skewkit.regression.matrix import model_matrix
+from skewkit.regression.responses import on_data_scale, unwrap, warped
+from skewkit.regression.variables import Factor, as_factor, read_variable
+
+_parsed = lru_cache(maxsize=32)(Formula)
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows(Plain):
+    """Rows to predict.
+
+    Attributes:
+        matrix: (rows, terms), stored column by column.
+        offset: What the formula adds to the linear predictor, if anything.
+        precision: What multiplies each row's precision, if anything.
+    """
+
+    matrix: Array
+    offset: Array | None
+    precision: Array | None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        own = (np.shape(part) for part in (self.offset, self.precision) if part is not None)
+        if np.ndim(self.matrix) != 2 or any(shape != self.matrix.shape[:1] for shape in own):
+            raise DataError("A regression's matrix, offset and weights do not match in size.")
+
+    def linear(self, coefficients: Array) -> Array:
+        """The linear predictor with its offset, for coefficients (terms, ...): (rows, ...)."""
+        product = self.matrix @ coefficients
+        return product if self.offset is None else (product.T + self.offset).T
+
+
+@dataclass(frozen=True, eq=False)
+class Rows(NewRows):
+    """The complete rows of the data, in their order.
+
+    Attributes:
+        observed: The outcomes before any warp, with the rows that were dropped and why.
+        response: (rows, responses), after any warp. For a censored value, its lower bound.
+        upper: The upper bounds likewise, or None if nothing is censored.
+        log_jacobian: Each row's log density on the data's scale less that of `response`, if
+            there is a warp. It is 0 for a censored row.
+    """
+
+    observed: Observations
+    response: Array
+    upper: Array | None
+    log_jacobian: Array | None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        shape = self.observed.values.shape
+        tables = (np.shape(part) for part in (self.response, self.upper) if part is not None)
+        rows = (len(part) for part in (self.matrix, self.log_jacobian) if part is not None)
+        if any(own != shape for own in tables) or any(own != shape[0] for own in rows):
+            raise DataError("A regression's matrix and response do not match in size.")
+
+    def stand_ins(self) -> Array:
+        """The response less its offset, with a censored value's middle or its one finite bound."""
+        values = self.response
+        if self.upper is not None:
+            low = np.where(np.isinf(values), self.upper, values)
+            values = low / 2 + np.where(np.isinf(self.upper), low, self.upper) / 2
+        return values if self.offset is None else values - self.offset[:, None]
+
+    def least_squares(self, design: "Design") -> LeastSquares:
+        return least_squares(design, self)
+
+
+@dataclass(frozen=True, eq=False)
+class Design(Plain):
+    """A formula with what it learned from the fitted rows.
+
+    Attributes:
+        available: The names of the table's columns, against which the formula was read.
+        terms: The names of the matrix's columns. Any "Intercept" is the first.
+        levels: Those of each factor.
+        learned: The state of each transform such as `center(x)`.
+    """
+
+    formula: str
+    available: tuple[str, ...]
+    terms: tuple[str, ...]
+    levels: Mapping[str, tuple[str, ...]]
+    learned: Mapping[str, Mapping[str, Any]]
+
+    def __post_init__(self) -> None:
+        _ = self._parts  # A formula that is not allowed is refused as soon as it is loaded.
+
+    @property
+    def _parts(self) -> Formula:
+        return _parsed(self.formula, self.available)
+
+    @property
+    def responses(self) -> tuple[str, ...]:
+        """The responses as written, such as "log(y)"."""
+        return tuple(map(self._parts.label, self._parts.responses))
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        """What the responses measure, such as "y": the scale of likelihoods and predictions."""
+        return tuple(self._parts.label(unwrap(node)[0]) for node in self._parts.responses)
+
+    @property
+    def warps(self) -> tuple[Any, ...]:
+        """What takes each outcome to its response, or None."""
+        return tuple(unwrap(node)[1] for node in self._parts.responses)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The columns that new rows must have."""
+        return tuple(self._parts.reads(self._parts.predictors).values())
+
+    def on_data_scale(self, law: Any, response: int = 0) -> Any:
+        """The law of an outcome, from that of its response."""
+        return on_data_scale(law, self.warps[response])
+
+    def new_rows(self, data: Any, precision_weights: Any = None) -> NewRows:
+        """The matrix for every row of `data`, so a missing value is an error."""
+        parts, (table, _) = self._parts, split_columns(data)
+        needed = {
+            name: require_choice("column", column, table)
+            for name, column in parts.reads(parts.predictors).items()
+        }
+        count = _row_count({column: table[column] for column in needed.values() or table})
+        columns = {name: read_variable(table[column], column) for name, column in needed.items()}
+        for name, values in columns.items():
+            if (missing := np.isnan(_as_floats(values))).any():
+                raise DataError(
+                    f"Column {needed[name]!r} is missing in row {missing.argmax() + 1}."
+                )
+            columns[name] = values.at(slice(None)) if isinstance(values, Factor) else values
+        precision = _weights(precision_weights, data, table)
+        if precision is not None:
+            precision = _positive(precision, count)
+        evaluate = Evaluator(columns, parts.label, self.learned, learning=False)
+        values = {
+            label: _as_fitted(evaluate(node), label, self.levels.get(label))
+            for label, node in parts.factors.items()
+        }
+        rows, terms = _built(parts, evaluate, values, np.arange(count), precision)
+        if terms != self.terms:
+            raise DataError("The model's terms do not match its formula.")
+        return rows
+
+
+def read_formula(formula: str, data: Any, precision_weights: Any = None) -> tuple[Design, Rows]:
+    """Drop the rows with a missing value or no weight, and only then evaluate the formula.
+
+    `precision_weights` is a number for each row, or the name of a column.
+    """
+    table, _ = split_columns(data)
+    weights = _weights(precision_weights, data, table)
+    weighing = precision_weights if isinstance(precision_weights, str) else None
+    available = tuple(name for name in table if name != weighing or name in str(formula))
+    parts = _parsed(formula, available) if isinstance(formula, str) else Formula(formula, available)
+    count = _row_count({column: table[column] for column in parts.columns.values()})
+    outcomes = [unwrap(node)[0] for node in parts.responses]
+    # Only an outcome that is a column as it stands may be censored.
+    bare = {node.id for node in outcomes if isinstance(node, ast.Name)}
+    computed = [node for node in outcomes if not isinstance(node, ast.Name)]
+    columns = {
+        name: read_variable(table[column], column)
+        for name, column in parts.reads([*computed, *parts.predictors]).items()
+    }
+    screened = {
+        column: table[column] if name in bare else _as_floats(columns[name])
+        for name, column in parts.columns.items()
+        if name in parts.reads(outcomes) or not np.isfinite(_as_floats(columns[name])).all()
+    }
+    complete = observe(screened, weights)
+    kept = np.delete(np.arange(count), [] if complete.dropped is None else complete.dropped)
+    at = slice(None) if complete.dropped is None else kept
+    columns = {k: v.at(at) if isinstance(v, Factor) else v[at] for k, v in columns.items()}
+
+    learned: dict[str, Any] = {}
+    evaluate = Evaluator(columns, parts.label, learned, learning=True)
+    observed = _observed(parts, outcomes, complete, evaluate, kept)
+    values = {label: evaluate(node) for label, node in parts.factors.items()}
+    levels = {label: v.levels for label, v in values.items() if isinstance(v, Factor)}
+    for label, own in levels.items():
+        _require_factor(label, values[label], isinstance(parts.factors[label], ast.Name))
+        if len(own) >= len(kept):
+            raise DataError(f"Term {label!r} has as many levels as there are rows, {len(kept):,}.")
+    rows, terms = _built(parts, evaluate, values, kept, complete.weights)
+    design = Design(formula, available, terms, levels, learned)
+    response = warped(observed, design.warps, design.responses, kept)
+    return design, Rows(rows.matrix, rows.offset, rows.precision, observed, *response)
+
+
+def _observed(
+    parts: Formula, outcomes: list[ast.expr], complete: Observations, evaluate: Any, kept: Array
+) -> Observations:
+    """The outcomes of the complete rows."""
+    bounds, names = [], tuple(map(parts.label, outcomes))
+    upper = complete.values if complete.upper is None else complete.upper
+    for node, label in zip(outcomes, names, strict=True):
+        if names.count(label) > 1:
+            raise DataError(f"The formula has the response {label!r} twice.")
+        if label in parts.factors:
+            raise DataError(f"{label!r} is both a response and a term; leave the term out.")
+        if isinstance(node, ast.Name):
+            place = complete.names.index(parts.columns[node.id])
+            bounds.append((complete.values[:, place], upper[:, place]))
+        else:
+            bounds.append((_one_column(evaluate(node), label, kept),) * 2)
+    lower, upper = (np.array(side).T for side in zip(*bounds, strict=True))
+    censored = None if complete.upper is None else upper
+    return replace(complete, values=lower, upper=censored, names=names, weights=None)
+
+
+def _built(
+    parts: Formula, evaluate: Any, values: dict[str, Any], kept: Array, precision: Array | None
+) -> tuple[NewRows, tuple[str, ...]]:
+    """`kept` holds each row's position in the user's table."""
+    for label, value in values.items():
+        sample = next(iter(value.values())) if isinstance(value, dict) else value
+        if not isinstance(value, Factor) and np.shape(sample)[:1] != kept.shape:
+            raise DataError(f"Term {label!r} does not give a value for each row.")
+    matrix, terms = model_matrix(parts.terms, values, len(kept))
+    if len(terms) < len(parts.terms) or terms.count("Intercept") > (() in parts.terms):
+        raise DataError("A column called 'Intercept' must be renamed, or written I(Intercept).")
+    for term, column in zip(terms, matrix.T, strict=True):
+        _one_column(column, term, kept)
+    offsets = [_one_column(evaluate(node), parts.label(node), kept) for node in parts.offsets]
+    return NewRows(matrix, np.sum(offsets, axis=0) if offsets else None, precision), terms
+
+
+def _one_column(value: Any, label: str, kept: Array) -> Array:
+    if not isinstance(value, np.ndarray) or value.shape != kept.shape:
+        raise DataError(f"Term {label!r} must give one number for each row.")
+    if not (finite := np.isfinite(value)).all():
+        found = number(value[finite.argmin()]) or "not a number"
+        raise DataError(f"Term {label!r} is {found} in row {kept[finite.argmin()] + 1}.")
+    return value
+
+
+def _require_factor(label: str, factor: Factor, implied: bool) -> None:
+    if len(factor.levels) < 2:
+        raise DataError(f"Term {label!r} has only one level, {factor.levels[0]!r}; leave it out.")
+    if implied and factor.mostly_numerals():
+        raise DataError(
+            f"Column {label!r} holds numbers as text, from {factor.levels[0][:20]!r} to "
+            f"{factor.levels[-1][:20]!r}; convert it, or write C({label}) if it is a factor."
+        )
+
+
+def _as_fitted(value: Any, label: str, levels: tuple[str, ...] | None) -> Any:
+    """A factor's value in new rows, with the levels that it was fitted with."""
+    if levels is None:
+        if isinstance(value, Factor):
+            raise DataError(f"Term {label!r} was fitted as numbers, but the new rows hold text.")
+        return value
+    try:
+        return as_factor(value).with_levels(levels)
+    except DataError as error:
+        raise DataError(f"In term {label!r}, {error}, with which it was fitted.") from None
+
+
+def _as_floats(values: Array | Factor) -> Array:
+    return np.where(values.codes < 0, np.nan, 0.0) if isinstance(values, Factor) else values
+
+
+def _row_count(columns: Mapping[str, Any]) -> int:
+    lengths = {}
+    for name, column in columns.items():
+        if isinstance(column, str) or not hasattr(column, "__len__") or np.ndim(column[:1]) != 1:
+            raise DataError(f"Column {name!r} must hold one value in each row, as a list does.")
+        lengths[len(column)] = name
+    if len(lengths) > 1:
+        (one, first), (other, second), *_ = lengths.items()
+        raise DataError(f"Column {first!r} has {counted(one, 'row')} but {second!r} has {other:,}.")
+    if not any(lengths):
+        raise DataError("The data has no rows.")
+    return next(iter(lengths))
+
+
+def _weights(weights: Any, data: Any, table: Mapping[str, Any]) -> Any:
+    if isinstance(weights, str):
+        return table[require_choice("column", weights, table)]
+    require_same_order(data, weights, "The weights column")
+    return weights
+
+
+def _positive(weights: Sequence[float], count: int) -> Array:
+    """The precision weights of new rows: one for each, or one for all."""
+    values = read_numbers(np.atleast_1d(weights), "The weights column")[0]
+    if len(values) not in (1, count) or not ((values > 0) & (values < np.inf)).all():
+        raise DataError(f"precision_weights must be positive, for each of {counted(count, 'row')}.")
+    return np.broadcast_to(values, count).copy()
