@@ -74,6 +74,8 @@ def read_numbers(column: Any, label: str) -> tuple[Array, Array | None]:
 
     `label` opens any error message, as in "Column 'zinc'".
     """
+    if isinstance(getattr(column, "upper", None), np.ndarray):  # A `Censored`.
+        return _bounds(column.lower, column.upper)
     if np.ma.isMaskedArray(column):
         kind = float if column.dtype.kind in "fiu" else object
         column = np.where(np.ma.getmaskarray(column), np.nan, column.data.astype(kind))
@@ -119,4 +121,6 @@ def _culprit(array: Array, first: int) -> str:
 
 
 def _bounds(lower: Array, upper: Array) -> tuple[Array, Array | None]:
+    if (unknown := (lower == -np.inf) & (upper == np.inf)).any():
+        lower, upper = np.where(unknown, np.nan, [lower, upper])
     return lower, upper if np.any(lower < upper) else None

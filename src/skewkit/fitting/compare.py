@@ -23,7 +23,7 @@ def compare(
     data: Any,
     families: str | Iterable[str] | None = None,
     components: int | Iterable[int] = (1, 2, 3),
-    criterion: str = "bic",
+    criterion: str | None = None,
     *,
     weights: Any = None,
     penalty: bool | None = None,
@@ -33,20 +33,28 @@ def compare(
     common_scale: bool = False,
     base: str | Sequence[str] | None = None,
     skewing: str | None = None,
-) -> Comparison:
+) -> Any:
     """Fit each family with each number of components, and rank them.
 
-    `families` defaults to all that suit the number of columns, and `criterion` is "aic", "bic",
-    "edc" or "icl". The other arguments are those of `fit`; `base` and `skewing` go to the
+    `families` defaults to all that suit the number of columns and do not depend on units.
+    `criterion` is "aic", "bic" (the default), "edc" or "icl".
+    The other arguments are those of `fit`; `base` and `skewing` go to the
     families that have them. A model never gets a lower log-likelihood than one nested in it,
     unless it is penalised. A candidate that cannot be fitted is a row with its reason.
+
+    Given a list of fitted regressions in place of data, it ranks those.
 
     Raises:
         DataError: If the data or an argument cannot be used, or no candidate can be ranked.
     """
-    criterion = require_choice("criterion", str(criterion).lower(), CRITERIA)
+    for item in data[:1000] if isinstance(data, list | tuple) else ():
+        if hasattr(item, "rank_among"):
+            return item.rank_among(data, criterion)
+    criterion = "bic" if criterion is None else str(criterion).lower()
+    require_choice("criterion", criterion, CRITERIA)
     options, observations = Options(penalty, seed, starts), observe(data, weights)
-    suited = [name for name in family_names() if law_for(name, observations.dim)]
+    laws = {name: law_for(name, observations.dim) for name in family_names()}
+    suited = [name for name, law in laws.items() if law and getattr(law, "by_default", True)]
     counts = _several(components)
     models = [
         checked(Model(family, count, shared_tails, common_scale))

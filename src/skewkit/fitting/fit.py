@@ -13,12 +13,12 @@ from skewkit.core.text import counted, listed
 from skewkit.distributions.parameters import as_numbers
 from skewkit.distributions.registry import family_names, settings_for
 from skewkit.fitting.ascent import NEGLIGIBLE, Ascent, Peak
-from skewkit.fitting.families import forms_mixtures, likelihood_for
+from skewkit.fitting.families import forms_mixtures, likelihood_for, on_logs
 from skewkit.fitting.information import Curvature, parameter_table
 from skewkit.fitting.kinks import ascent_for
-from skewkit.fitting.likelihood import PENALIZED, PLAIN, Model
+from skewkit.fitting.likelihood import PENALIZED, PLAIN, Likelihood, Model
 from skewkit.fitting.result import Fit, charge, model_label, model_phrase
-from skewkit.fitting.sample import prepare
+from skewkit.fitting.sample import Sample, prepare
 from skewkit.fitting.search import Search
 from skewkit.fitting.status import degenerate_notes, few_agreed, judge
 from skewkit.numerics.threads import single_threaded_blas
@@ -139,10 +139,18 @@ class Fitter:
                 "each weight is the number of times that its row counts."
             )
         self._observations, self._options = observations, options
-        with np.errstate(all="ignore"):
-            self._sample = prepare(observations)
-        #: What holds for every model of this data.
-        self.notes = (*observations.notes, *self._sample.piles)
+        self._samples: dict[bool, Sample] = {}
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What holds for every model of this data."""
+        return (*self._observations.notes, *next(iter(self._samples.values())).piles)
+
+    def _prepared(self, logs: bool) -> Sample:
+        return prepare(self._observations, logs=logs)
+
+    def _likelihood(self, model: Model, sample: Sample) -> Likelihood:
+        return likelihood_for(model, sample)
 
     def fit(
         self,
@@ -157,9 +165,11 @@ class Fitter:
         """
         if model.components > 1 and not forms_mixtures(model.family):
             raise DataError(f"The {model.family} family can only be fitted as one component.")
-        sample = self._sample
         with single_threaded_blas(), np.errstate(all="ignore"):
-            likelihood = likelihood_for(model, sample)
+            if (logs := on_logs(model.family)) not in self._samples:
+                self._samples[logs] = self._prepared(logs)
+            sample = self._samples[logs]
+            likelihood = self._likelihood(model, sample)
             if likelihood.size > sample.count:
                 raise DataError(
                     f"{counted(sample.count, 'observation')} cannot determine "
@@ -178,7 +188,7 @@ class Fitter:
             return self._searched(ascent, others, criterion)
 
     def _searched(self, ascent: Ascent, others: Sequence[Fit], criterion: str | None) -> Fit:
-        likelihood, sample = ascent.likelihood, self._sample
+        likelihood, sample = ascent.likelihood, ascent.sample
         nested = [other for other in others if likelihood.contains(other.family, other.components)]
         nested.sort(key=lambda other: -other.loglik)
         alike = [other for other in nested if other.components == likelihood.model.components]
@@ -206,7 +216,7 @@ class Fitter:
 
     def _judged(self, ascent: Ascent, peak: Peak | None, doubts: list[str]) -> Fit:
         if peak is None:
-            stand_in = ascent.held_at(ascent.likelihood.stand_in(self._sample), PLAIN)
+            stand_in = ascent.held_at(ascent.likelihood.stand_in(ascent.sample), PLAIN)
             return self._result(ascent, stand_in, "degenerate", degenerate_notes(ascent))
         status, notes = judge(ascent, peak)
         return self._result(ascent, peak, status, notes + doubts)
@@ -214,7 +224,7 @@ class Fitter:
     def _as_nested(self, ascent: Ascent, other: Fit) -> Fit:
         """The nested model's own law, as a fit of the larger model."""
         penalized = other.status == "penalized"
-        point = ascent.likelihood.start_at(other.dist, self._sample)
+        point = ascent.likelihood.start_at(other.dist, ascent.sample)
         peak = ascent.measure(ascent.held_at(point, PENALIZED if penalized else PLAIN))[0]
         note = (
             f"No start improved on {model_phrase(other.family, other.components)}, "
@@ -223,7 +233,7 @@ class Fitter:
         return self._result(ascent, peak, "penalized" if penalized else "boundary", [note])
 
     def _result(self, ascent: Ascent, peak: Peak, status: str, notes: list[str]) -> Fit:
-        likelihood, sample, point = ascent.likelihood, self._sample, peak.point
+        likelihood, sample, point = ascent.likelihood, ascent.sample, peak.point
         curvature = peak.curvature or Curvature(np.empty((0, 0)), np.zeros(len(point), bool), point)
         if (kind := self._options.information) != "observed":
             chosen = (

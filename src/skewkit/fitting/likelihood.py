@@ -65,6 +65,10 @@ class Likelihood(ABC):
     skewed: bool = False
     #: Whether the gradient jumps. If so, it is a `kinks.KinkedLikelihood`.
     kinked: bool = False
+    #: Whether the model is fitted to a sample of the data's logs.
+    on_logs: bool = False
+    #: Whether it sums over `sample.censoring`, and so can take censored values.
+    censors: bool = False
     #: What every fit of the model should say.
     notes: tuple[str, ...] = ()
 

@@ -4,8 +4,8 @@ This is why a fit depends neither on units nor on the order of rows, and why wei
 same answer as repeated rows.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations
+from skewkit.core.text import counted
 from skewkit.fitting.summaries import binned, thinned
 from skewkit.fitting.ties import find_ties
 from skewkit.numerics.blocks import pieces
@@ -35,6 +36,8 @@ class Sample:
     steps: Array  # To which each column was recorded, standardised; 0 if it has no ties.
     piles: tuple[str, ...]  # Sentences about values that are tied far too often.
     pile_gaps: Array  # Standardised, from each column's pile to the next value, or 0.
+    _: KW_ONLY
+    log_total: float = 0.0  # In a sample of logs, their weighted sum over the exact rows.
 
     @property
     def dim(self) -> int:
@@ -47,7 +50,12 @@ class Sample:
     @property
     def log_jacobian(self) -> float:
         """Add this to a log-likelihood of `values` to get that of the data."""
-        return -self.count * float(np.log(self.spread).sum())
+        return -self.count * float(np.log(self.spread).sum()) - self.log_total
+
+    @property
+    def binned(self) -> bool:
+        """Whether summaries are means of runs of rows, which is far more exact than thinning."""
+        return self.dim == 1
 
     @property
     def coarseness(self) -> float:
@@ -82,24 +90,63 @@ class Sample:
         if self.rows < 1.5 * rows:
             return self
         if rows not in self._summaries:
-            values, weights = (binned if self.dim == 1 else thinned)(
-                self.values, self.weights, rows
-            )
+            values, weights = (binned if self.binned else thinned)(self.values, self.weights, rows)
             self._summaries[rows] = replace(self, values=values, weights=weights)
         return self._summaries[rows]
 
 
-def prepare(observations: Observations) -> Sample:
-    """Standardise each column by its median and interquartile range, then sort and merge."""
+def prepare(observations: Observations, *, logs: bool = False) -> Sample:
+    """Standardise each column by its median and interquartile range, then sort and merge.
+
+    With `logs`, it is the logs of the data that are standardised, and `centre` and `spread` too
+    are in their units.
+    """
+    if not logs:
+        return _standardised(observations, float)
+    ratios, unit = log_ratios(observations)
+    origin = np.log(unit)
+    sample = _standardised(ratios, lambda value: np.exp(origin + value))
+    centre = sample.centre + origin
+    total = sample.count * centre[0] + sample.spread[0] * (sample.values[0] @ sample.row_weights())
+    return replace(sample, centre=centre, log_total=float(total))
+
+
+def log_ratios(observations: Observations) -> tuple[Observations, float]:
+    """The logs of one positive column over a typical value, and that value."""
+    if observations.dim > 1:
+        raise DataError("A family of positive values can be fitted to one column only.")
+    lower = observations.values
+    upper = lower if observations.upper is None else observations.upper
+    if (bad := upper[:, 0] <= 0).any():
+        raise DataError(
+            f"This family needs positive values, but column {observations.names[0]!r} is zero or "
+            f"negative in {counted(np.count_nonzero(bad), 'row')} (the first is "
+            f"{upper[bad.argmax(), 0]:.6g})."
+        )
+    bounds = np.where(upper < np.inf, upper, lower)
+    bounds = np.sort(bounds[bounds > 0][:: 1 + len(bounds) // 1000])
+    unit = bounds[len(bounds) // 2] if len(bounds) else 1.0
+
+    def logs(values: Array) -> Array:
+        with np.errstate(all="ignore"):
+            found = np.log(np.maximum(values, 0)) - np.log(unit)
+            return np.log1p((values - unit) / unit, out=found, where=abs(found) < 0.5)
+
+    high = None if observations.upper is None else logs(upper)
+    return replace(observations, values=logs(lower), upper=high), unit
+
+
+def _standardised(observations: Observations, shown: Callable[[float], float]) -> Sample:
+    """`shown` takes a value to the user's own units, for a message."""
     columns, weights = observations.values.T, observations.weights
     ties = []
-    for name, column in zip(observations.names, columns, strict=True):
+    for column in columns:
         if weights is None:
             ordered, running = np.sort(column), None
         else:
             order = np.argsort(column)
             ordered, running = column[order], np.cumsum(weights[order])
-        ties.append(find_ties(name, ordered, running))
+        ties.append(find_ties(ordered, running))
     centre = np.array([found.median for found in ties])
     spread = np.array([found.spread for found in ties])
 
@@ -120,7 +167,11 @@ def prepare(observations: Observations) -> Sample:
             raise DataError(f"Column {name!r} has a value over 1e100 times its typical spread.")
     count, names = observations.count, observations.names
     steps, gaps = np.array([(found.step, found.pile_gap) for found in ties]).T.copy() / spread
-    piles = tuple(found.pile for found in ties if found.pile)
+    piles = tuple(
+        found.pile._replace(value=shown(found.pile.value)).describe(name)
+        for name, found in zip(names, ties, strict=True)
+        if found.pile
+    )
     return Sample(values, merged, count, values.shape[1], names, centre, spread, steps, piles, gaps)
 
 

@@ -29,11 +29,11 @@ def _ladder(sample: Sample, components: int, size: int) -> list[Sample]:
     """Ever finer summaries. A small sample is its own."""
     rows = (
         64 * (components + 1)
-        if sample.dim == 1
+        if sample.binned
         else max(400, min(12 * size, 60 * sample.dim * components))
     )
     ladder = [sample.summary(rows)]
-    while (rows := rows * (16 if sample.dim == 1 else 8)) * 4 < sample.rows:
+    while (rows := rows * (16 if sample.binned else 8)) * 4 < sample.rows:
         ladder.append(sample.summary(rows))
     return ladder
 
@@ -126,10 +126,10 @@ class Search:
         (lead, end), summary = self._ends[0], self._ladder[level]
         if summary is self._ascent.sample:
             return end.loglik - 1.0 - self._ascent.roughness
-        noise = 0.05 if summary.dim == 1 else np.sqrt(self._likelihood.size)
+        noise = 0.05 if summary.binned else np.sqrt(self._likelihood.size)
         margin = 1.0 + noise * (summary.coarseness - 1) + (end.loglik - end.value)
         # A spike on one row of a summary scores far more there than the summary's error explains.
-        error = 0 if summary.dim == 1 else 3 * np.sqrt(summary.values.size) + self._likelihood.size
+        error = 0 if summary.binned else 3 * np.sqrt(summary.values.size) + self._likelihood.size
         return min(lead.trail[level], end.loglik + error * summary.coarseness) - margin
 
     def _follow(self, relevant: float) -> None:

@@ -10,17 +10,35 @@ from skewkit.core.text import counted
 _PROBES = 512
 
 
+class Pile(NamedTuple):
+    """A value that is tied far too often."""
+
+    value: float
+    rows: float
+    at_end: bool
+
+    def describe(self, name: str) -> str:
+        advice = (
+            "If that is a detection limit, those values are censored, and a continuous law "
+            "misreads them; give them as `Censored`, or in a file as <limit."
+            if self.at_end
+            else "If it is a code for missing or censored values, leave those rows out."
+        )
+        rows = counted(self.rows, "row")
+        return f"Column {name!r} has {rows} tied at {self.value:.10g}. {advice}"
+
+
 class Ties(NamedTuple):
     """A column's middle, spread and recording step (0 without ties), in its own units."""
 
     median: float
     spread: float
     step: float
-    pile: str  # A sentence about a value that is tied far too often, or "".
-    pile_gap: float  # From that value to the next, or 0.
+    pile: Pile | None
+    pile_gap: float  # From the pile to the next, or 0.
 
 
-def find_ties(name: str, ordered: Array, running: Array | None) -> Ties:
+def find_ties(ordered: Array, running: Array | None) -> Ties:
     """Probe a sorted column at evenly spaced ranks. `running` is its cumulative weights."""
     rows = len(ordered)
     total = rows if running is None else running[-1]
@@ -45,22 +63,12 @@ def find_ties(name: str, ordered: Array, running: Array | None) -> Ties:
     step = min(tied[len(tied) // 2], np.sort(gaps)[_PROBES // 2]) if len(tied) else 0.0
 
     spread = probes[3 * _PROBES // 4] / 2 - probes[_PROBES // 4] / 2 or gaps[_PROBES // 2] / 2
-    pile, top = "", counts.argmax()
+    pile, top = None, counts.argmax()
     if counts[top] >= max(5, 0.03 * total) and high[top] - low[top] < rows:
         # Rounding ties a value about as often as its neighbours; a pile stands far above them.
         # At an end, where detection limits lie, less evidence will do.
         beside = np.array([side for side in (below[top], above[top]) if side != probes[top]])
         at_end = len(beside) == 1
         if counts[top] >= (2 if at_end else 6) * weight_of(beside)[0].max():
-            pile = _describe(name, probes[top], counts[top], at_end)
+            pile = Pile(probes[top], counts[top], at_end)
     return Ties(probes[_PROBES // 2], spread * 1.5, step, pile, gaps[top] if pile else 0.0)
-
-
-def _describe(name: str, value: float, count: float, at_end: bool) -> str:
-    advice = (
-        "If that is a detection limit, those values are censored, and a continuous law misreads "
-        "them."
-        if at_end
-        else "If it is a code for missing or censored values, leave those rows out."
-    )
-    return f"Column {name!r} has {counted(count, 'row')} tied at {value:.10g}. {advice}"

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 
+from skewkit.core.observations import Observations
 from skewkit.fitting.families.generic import GenericLikelihood
 from skewkit.fitting.likelihood import Likelihood, Model
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.sample import Sample, prepare
 
 
 @cache
@@ -23,6 +24,15 @@ def _likelihoods() -> dict[str, Callable[[Model, Sample], Likelihood]]:
 
 def likelihood_for(model: Model, sample: Sample) -> Likelihood:
     return _likelihoods().get(model.family, GenericLikelihood)(model, sample)
+
+
+def on_logs(family: str) -> bool:
+    return getattr(_likelihoods().get(family), "on_logs", False)
+
+
+def sample_for(observations: Observations, family: str) -> Sample:
+    """The observations as the family's likelihood wants them."""
+    return prepare(observations, logs=on_logs(family))
 
 
 def forms_mixtures(family: str) -> bool:
