@@ -132,7 +132,7 @@ def test_parameters_are_checked_against_their_ranges(family, dim):
     if not (cls := law_for(family, dim)):
         pytest.skip("the family has no such form")
     state = example(family, dim).state()
-    assert cls.family == family
+    assert family in (cls.family, *cls.variants)
     for each in cls.parameters:
         ends = {each.low: each.low_allowed, each.high: each.high_allowed}
         for bad in np.nan, "one", each.low - 1, each.high + 1, *ends:

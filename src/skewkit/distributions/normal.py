@@ -6,7 +6,11 @@ from skewkit.core.arrays import Array
 from skewkit.distributions.centred import Centred
 from skewkit.distributions.multivariate_scale_mixture import MultivariateScaleMixture
 from skewkit.distributions.parameters import LOC, SCALE, SCATTER, SHAPE, Values
-from skewkit.distributions.scale_mixture import ScaleMixture, UnivariateScaleMixture
+from skewkit.distributions.scale_mixture import (
+    HALF_NORMAL_MEAN,
+    ScaleMixture,
+    UnivariateScaleMixture,
+)
 from skewkit.numerics import skew_normal
 from skewkit.numerics.elementwise import elementwise
 from skewkit.numerics.generators import NORMAL
@@ -44,6 +48,13 @@ class Normal(UnivariateNormalTails):
 
     family = "normal"
     parameters = (LOC, SCALE)
+
+    def _log_hazard(self, x: Array) -> Array:
+        from scipy.special import erfcx
+
+        z = (x - self.loc) / self.scale
+        far = np.log(HALF_NORMAL_MEAN / erfcx(z / np.sqrt(2))) - np.log(self.scale)
+        return np.where(z > 0, far, super()._log_hazard(x))
 
 
 class SkewNormal(UnivariateNormalTails, Centred):

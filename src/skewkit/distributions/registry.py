@@ -12,16 +12,16 @@ from typing import Any
 
 from skewkit import distributions
 from skewkit.core.errors import require_choice
-from skewkit.distributions.base import Distribution, Multivariate, Univariate
+from skewkit.distributions.base import Distribution, Multivariate, Parametrised, Univariate
 
 
 @cache
-def _classes() -> tuple[type[Distribution], ...]:
+def _classes() -> tuple[Any, ...]:
     found = []
     for info in pkgutil.iter_modules(distributions.__path__, f"{distributions.__name__}."):
         module = import_module(info.name)
         found += [getattr(module, name) for name in getattr(module, "__all__", ())]
-    return tuple(cls for cls in found if inspect.isclass(cls) and issubclass(cls, Distribution))
+    return tuple(cls for cls in found if inspect.isclass(cls) and issubclass(cls, Parametrised))
 
 
 @cache
@@ -29,12 +29,13 @@ def _families() -> dict[str, list[type[Distribution]]]:
     named = [cls for cls in _classes() if hasattr(cls, "family")]
     families: dict[str, list[type[Distribution]]] = {}
     for cls in sorted(named, key=lambda cls: (len(cls.parameters), cls.family)):
-        families.setdefault(cls.family, []).append(cls)
+        for family in cls.family, *cls.variants:
+            families.setdefault(family, []).append(cls)
     return families
 
 
 def public_classes() -> dict[str, type]:
-    """Every law that a module lists in its `__all__`, by class name."""
+    """Every law and warp that a module lists in its `__all__`, by class name."""
     return {cls.__name__: cls for cls in _classes()}
 
 

@@ -11,18 +11,22 @@ from skewkit.numerics.threads import in_parallel
 _CHUNK = 32768
 
 
-def elementwise(function: Callable[..., None], *arguments: ArrayLike) -> Array:
-    """Call `function(*arguments, out)` on flat, equally long copies, a chunk at a time."""
-    out = np.empty(np.broadcast(*arguments).shape)
-    flat = out.reshape(-1)
-    if out.size <= _CHUNK:
-        function(*[np.full(out.shape, each, float).ravel() for each in arguments], flat)
+def elementwise(function: Callable[..., None], *arguments: ArrayLike, results: int = 1) -> Array:
+    """Call `function(*arguments, *outs)` on flat, equally long copies, a chunk at a time.
+
+    Several `results` lie along a new first axis.
+    """
+    shape = np.broadcast(*arguments).shape
+    out = np.empty((results, *shape) if results > 1 else shape)
+    flat = out.reshape(results, -1)
+    if flat.shape[1] <= _CHUNK:
+        function(*[np.full(shape, each, float).ravel() for each in arguments], *flat)
         return out
-    columns = [np.broadcast_to(each, out.shape).reshape(-1) for each in arguments]
+    columns = [np.broadcast_to(each, shape).reshape(-1) for each in arguments]
 
     def fill(first: int) -> None:
         chunk = slice(first, first + _CHUNK)
-        function(*[np.array(column[chunk], float) for column in columns], flat[chunk])
+        function(*[np.array(column[chunk], float) for column in columns], *flat[:, chunk])
 
-    in_parallel(fill, range(0, out.size, _CHUNK))
+    in_parallel(fill, range(0, flat.shape[1], _CHUNK))
     return out

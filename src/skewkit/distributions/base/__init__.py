@@ -6,6 +6,7 @@ infinities and points outside the support, and they run with NumPy's warnings of
 """
 
 from skewkit.distributions.base.distribution import Distribution as Distribution
+from skewkit.distributions.base.distribution import Parametrised as Parametrised
 from skewkit.distributions.base.distribution import quietly as quietly
 from skewkit.distributions.base.distribution import shown as shown
 from skewkit.distributions.base.multivariate import Multivariate as Multivariate

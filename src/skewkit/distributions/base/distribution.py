@@ -2,7 +2,7 @@
 
 import dataclasses
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 
@@ -15,10 +15,9 @@ quietly = np.errstate(all="ignore")
 
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(dataclasses.field,))
-class Distribution(Plain, ABC):
-    """An immutable probability law. Every subclass is a frozen dataclass of its keywords."""
+class Parametrised(Plain, ABC):
+    """An immutable value. Every subclass is a frozen dataclass of its keywords."""
 
-    family: ClassVar[str]
     parameters: ClassVar[tuple[Parameter, ...]] = ()
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -39,7 +38,7 @@ class Distribution(Plain, ABC):
         return f"{type(self).__name__}({keywords})"
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Distribution):
+        if not isinstance(other, Parametrised):
             return NotImplemented
         return self._key() == other._key()
 
@@ -51,6 +50,25 @@ class Distribution(Plain, ABC):
             (value.shape, *value.ravel().tolist()) if isinstance(value, np.ndarray) else value
             for value in self.state().values()
         )
+
+    def _select(self, shape: tuple[int, ...], chosen: Array) -> Self:
+        """The elements at the flat positions `chosen`, once the batch is broadcast to `shape`."""
+        picked = {
+            name: np.broadcast_to(value, shape).flat[chosen]
+            if isinstance(value, np.ndarray)
+            else value._select(shape, chosen)
+            for name, value in self.state().items()
+            if isinstance(value, np.ndarray | Parametrised)
+        }
+        return type(self)(**self.state() | picked) if picked else self
+
+
+class Distribution(Parametrised):
+    """A probability law."""
+
+    family: ClassVar[str]
+    #: Other families that give this law, and differ only in how they are fitted.
+    variants: ClassVar[tuple[str, ...]] = ()
 
     @property
     @abstractmethod

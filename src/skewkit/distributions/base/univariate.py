@@ -46,8 +46,7 @@ class Univariate(Distribution):
     @quietly
     def hazard(self, x: Values) -> Values:
         """The density divided by P(X > x)."""
-        x = self._points(x)
-        return np.exp(self._logpdf(x) - self._log_tail(x, upper=True))
+        return np.exp(self._log_hazard(self._points(x)))
 
     @quietly
     def ppf(self, q: Values) -> Values:
@@ -107,6 +106,15 @@ class Univariate(Distribution):
         """
         return self._modes()
 
+    @quietly
+    def mode(self) -> Values:
+        """The highest of the modes."""
+        modes = self._modes()
+        if len(modes) == 1:
+            return modes[0]
+        highest = np.fmax(self._logpdf(modes), -np.inf).argmax(axis=0)
+        return np.take_along_axis(modes, highest[None], axis=0)[0]
+
     @abstractmethod
     def _log_tail(self, x: Array, upper: bool) -> Array:
         """log P(X > x) if `upper`, else log P(X <= x)."""
@@ -120,6 +128,9 @@ class Univariate(Distribution):
 
     def _cdf(self, x: Array) -> Array:
         return np.exp(self._log_tail(x, upper=False))
+
+    def _log_hazard(self, x: Array) -> Array:
+        return self._logpdf(x) - self._log_tail(x, upper=True)
 
     def _mean(self) -> Array:
         return self._each(self._moment(1, 0.0, 1.0))
@@ -136,16 +147,6 @@ class Univariate(Distribution):
             return law._log_tail(x, side), law._logpdf(x)
 
         return invert_tail(evaluate, q, upper, self._support(), self._anchor())
-
-    def _select(self, shape: tuple[int, ...], chosen: Array) -> "Univariate":
-        """The laws at the flat positions `chosen`, once the batch is broadcast to `shape`."""
-        if not self.batch_shape:
-            return self
-        state = self.state()
-        for name, value in state.items():
-            if isinstance(value, np.ndarray):
-                state[name] = np.broadcast_to(value, shape).flat[chosen]
-        return type(self)(**state)
 
     def _draw(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
         return self._quantile(np.asarray(generator.random(size)), upper=False)

@@ -1,0 +1,121 @@
+"""Rising maps from the data's scale, x, onto the whole line, y."""
+
+import math
+from abc import abstractmethod
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.distributions.base import Parametrised, quietly
+from skewkit.distributions.parameters import SCALE, Parameter, Values
+from skewkit.numerics.kappa import deform, log_cosh, log_ratio, undeform
+
+__all__ = ["KappaWarp", "LogWarp", "SqrtWarp"]
+
+KAPPA = Parameter("kappa", low=0.0, low_allowed=True, typical=(0.2, 1.2))
+
+
+class Warp(Parametrised):
+    """A rising map onto the whole line. Its parameters broadcast."""
+
+    @abstractmethod
+    def forward(self, x: Values) -> Array:
+        """y. It is -inf at the lowest x, and NaN below that."""
+
+    @abstractmethod
+    def inverse(self, y: Values) -> Array:
+        """x."""
+
+    @abstractmethod
+    def log_slope(self, x: Values) -> Array:
+        """log(dy/dx), which a log density of y needs to become one of x."""
+
+    @abstractmethod
+    def log_rise(self, y: Values, step: Values) -> Array:
+        """log |inverse(y + step) - inverse(y)|, free of cancellation and overflow."""
+
+
+def _log_abs_expm1(x: Values) -> Array:
+    return np.maximum(x, 0) + np.log(-np.expm1(-abs(x)))
+
+
+class LogWarp(Warp):
+    """y = log(x + shift), to a `base`."""
+
+    parameters = (Parameter("base", low=1.0), Parameter("shift"))
+    base: Values = math.e
+    shift: Values = 0.0
+
+    @quietly
+    def forward(self, x: Values) -> Array:
+        logs = np.log1p(x) if np.all(self.shift == 1) else np.log(np.add(x, self.shift))
+        return logs / np.log(self.base)
+
+    @quietly
+    def inverse(self, y: Values) -> Array:
+        logs = np.log(self.base) * y
+        return np.expm1(logs) if np.all(self.shift == 1) else np.exp(logs) - self.shift
+
+    def log_slope(self, x: Values) -> Array:
+        return -np.log(self.base) * self.forward(x) - np.log(np.log(self.base))
+
+    @quietly
+    def log_rise(self, y: Values, step: Values) -> Array:
+        return np.log(self.base) * y + _log_abs_expm1(np.log(self.base) * step)
+
+
+class KappaWarp(Warp):
+    """y = ln_kappa(x / scale)."""
+
+    parameters = (KAPPA, SCALE)
+    kappa: Values
+    scale: Values = 1.0
+
+    def forward(self, x: Values) -> Array:
+        return deform(log_ratio(x, self.scale), self.kappa)
+
+    @quietly
+    def inverse(self, y: Values) -> Array:
+        half = np.exp(undeform(y, self.kappa) / 2)
+        return self.scale * half * half
+
+    @quietly
+    def log_slope(self, x: Values) -> Array:
+        return log_cosh(self.kappa * log_ratio(x, self.scale)) - np.log(x)
+
+    @quietly
+    def log_rise(self, y: Values, step: Values) -> Array:
+        start, end = undeform(y, self.kappa), undeform(y + step, self.kappa)
+        short = undeform(step / np.cosh(self.kappa * (start + end) / 2), self.kappa / 2)
+        offset = np.where(abs(end - start) < 1, short, end - start)
+        return np.log(self.scale) + start + _log_abs_expm1(offset)
+
+
+class SqrtWarp(Warp):
+    """y = sqrt(x), continued to negative x as an odd function, so that no probability is lost."""
+
+    def forward(self, x: Values) -> Array:
+        return np.sign(x) * np.sqrt(np.abs(x))
+
+    @quietly
+    def inverse(self, y: Values) -> Array:
+        return np.abs(y) * y
+
+    @quietly
+    def log_slope(self, x: Values) -> Array:
+        return -np.log(2 * np.sqrt(np.abs(x)))
+
+    @quietly
+    def log_rise(self, y: Values, step: Values) -> Array:
+        same_side = np.log(np.abs(step)) + np.log(np.abs(2 * y + step))
+        return np.where(y * (y + step) > 0, same_side, 2 * np.log(np.hypot(y, y + step)))
+
+
+#: By the name of the NumPy function that each one is.
+NAMED_WARPS: dict[str, Warp] = {
+    "log": LogWarp(),
+    "log2": LogWarp(base=2.0),
+    "log10": LogWarp(base=10.0),
+    "log1p": LogWarp(shift=1.0),
+    "sqrt": SqrtWarp(),
+}
