@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from skewkit import DataError
+from skewkit import Censored, DataError, Normal
 from skewkit.core.plain import from_plain, to_plain
 from skewkit.regression.design import read_formula
 
@@ -142,6 +142,7 @@ def test_a_large_offset_is_not_collinearity(table):
         ("y ~ .**40", "expands to more"),
         ("y ~ y", "both a response and a term"),
         ("g ~ x", "'g' is not numeric"),
+        ("log(y - 3) ~ x", r"'log\(y - 3\)' gives 'y' no density where it is [12]"),
         ("y ~ 0", "no terms"),
         ("x + z", "needs a response"),
         ("y ~ x +", "cannot be read"),
@@ -201,3 +202,34 @@ def test_a_saved_design_does_not_learn_again(table):
     for learned in {}, {"center(x)": {}}:
         with pytest.raises(DataError, match=r"center\(x\)"):
             from_plain(saved | {"learned": to_plain(learned)}).new_rows(table)
+
+
+@pytest.mark.parametrize(
+    ("response", "function"),
+    [
+        ("log(y)", np.log),
+        ("np.log10(y)", np.log10),
+        ("I(log1p(y))", np.log1p),
+        ("log2(0.5 + y)", lambda y: np.log2(y + 0.5)),
+        ("sqrt(y)", np.sqrt),
+    ],
+)
+def test_a_transformed_response_is_a_warp(table, response, function):
+    design, rows = read_formula(f"{response} ~ x", table)
+    y = table.y.to_numpy()
+    assert design.outcomes == ("y",)
+    assert_allclose(rows.response[:, 0], function(y))
+    assert_allclose(np.exp(rows.log_jacobian), function(y + 1e-20j).imag * 1e20)
+    assert_allclose(design.on_data_scale(Normal(loc=function(y))).median(), y)
+
+
+def test_a_censored_response_under_log():
+    y = Censored([-np.inf, 0, 2, 3, 4, np.nan], [1, 1, 2, np.inf, 5, np.nan]).to_series()
+    data = {"y": y, "x": range(6)}
+    _, rows = read_formula("log(y) ~ x", data)
+    assert_allclose(np.exp(rows.response[:, 0]), [0, 0, 2, 3, 4])
+    assert_allclose(np.exp(rows.upper[:, 0]), [1, 1, 2, np.inf, 5])
+    assert_allclose(rows.log_jacobian, [0, 0, -np.log(2), 0, 0])
+    for formula in "x ~ y", "I(2 * y) ~ x":
+        with pytest.raises(DataError, match="'y' has censored values"):
+            read_formula(formula, data)

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -212,7 +212,7 @@ def _observed(
     parts: Formula, outcomes: list[ast.expr], complete: Observations, evaluate: Any, kept: Array
 ) -> Observations:
     """The outcomes of the complete rows."""
-    bounds, names = [], tuple(map(parts.label, outcomes))
+    bounds, names, notes = [], tuple(map(parts.label, outcomes)), list(complete.notes)
     upper = complete.values if complete.upper is None else complete.upper
     for node, label in zip(outcomes, names, strict=True):
         if names.count(label) > 1:
@@ -224,9 +224,10 @@ def _observed(
             bounds.append((complete.values[:, place], upper[:, place]))
         else:
             bounds.append((_one_column(evaluate(node), label, kept),) * 2)
+            notes.append(f"The likelihood and predictions are on the scale of {label}.")
     lower, upper = (np.array(side).T for side in zip(*bounds, strict=True))
     censored = None if complete.upper is None else upper
-    return replace(complete, values=lower, upper=censored, names=names, weights=None)
+    return Observations(lower, names, censored, None, complete.dropped, tuple(notes))
 
 
 def _built(
