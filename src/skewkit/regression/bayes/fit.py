@@ -1,0 +1,85 @@
+"""Bayesian regression, from a formula's rows to the result."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from skewkit.core.errors import DataError
+from skewkit.core.text import counted
+from skewkit.numerics.threads import single_threaded_blas
+from skewkit.regression.bayes.basis import standardise
+from skewkit.regression.bayes.posterior import integrate, locate
+from skewkit.regression.bayes.priors import Priors
+from skewkit.regression.bayes.problem import Problem
+from skewkit.regression.bayes.result import BayesianRegression
+from skewkit.regression.bayes.scores import LaterScores
+from skewkit.regression.bayes.skewness import from_slant
+from skewkit.regression.bayes.surface import Surface
+from skewkit.regression.design import Design, Rows
+
+MOST_TERMS = 500
+
+
+@np.errstate(all="ignore")
+def fit_bayes(design: Design, rows: Rows, family: str, priors: Any) -> BayesianRegression:
+    """The posterior of one exact response, with normal or skew-normal errors."""
+    if len(design.terms) > MOST_TERMS:
+        raise DataError(
+            f"A Bayesian regression can have up to {MOST_TERMS} coefficients, not "
+            f"{len(design.terms):,}; use method='ml'."
+        )
+    with single_threaded_blas():
+        problem, basis, priors = standardise(design, rows, Priors.read(priors), family != "normal")
+        centres, sizes, directions = basis.terms()
+        engine, surface = locate(problem, directions)
+        nodes, fewer, moments = integrate(engine, surface, directions)
+        mean = nodes.weights.ravel() @ nodes.mean
+        residuals = problem.response - problem.matrix @ mean
+    moments[:2] *= sizes
+    moments[0] += centres
+    if not (sound := (np.isfinite(moments).all(axis=0) & (moments[1] > 0)).all(axis=0)).all():
+        term = design.terms[sound.argmin()]
+        raise DataError(f"The coefficient of {term!r} is beyond a float's range; rescale it.")
+
+    notes = (*rows.observed.notes, *_doubts(problem, surface, mean, residuals))
+    if pooled := len(residuals) - len(engine.sites.alone):
+        notes += (f"{counted(pooled, 'row')} of low leverage were pooled by their residuals.",)
+    offsets = np.full(len(residuals), -math.log(basis.unit))
+    if rows.precision is not None:
+        offsets += np.log(rows.precision / basis.weight) / 2
+    residuals *= np.exp(-offsets)
+    if rows.log_jacobian is not None:
+        offsets += rows.log_jacobian
+    return BayesianRegression(
+        design=design,
+        family=family,
+        priors=priors,
+        observed=rows.observed,
+        fitted=rows.response[:, 0] - residuals,
+        residuals=residuals,
+        log_marginal_likelihood=float(surface.totals[0] + offsets.sum()),
+        basis=basis,
+        surface=surface,
+        nodes=nodes,
+        fewer=fewer,
+        moments=moments,
+        row_scores=LaterScores(engine, surface, offsets),
+        notes=notes,
+    )
+
+
+def _doubts(problem: Problem, surface: Surface, mean: Any, residuals: Any) -> list[str]:
+    """Signs that the model or the priors do not suit the data."""
+    notes, (count, width) = [], problem.matrix.shape
+    if abs(from_slant(surface.slants)[0][surface.totals[1].argmax()]) > 0.985:
+        notes.append(
+            "The skewness is likeliest at its limit, 0.988 in size. The errors may be more skewed "
+            "than a skew-normal can be: try a log of the response, or family='skew-t'."
+        )
+    if ((problem.stiffness * mean - problem.target) ** 2).sum() > width + 8 * width**0.5 + 8 or (
+        (np.exp(surface.log_precisions[surface.totals[2].argmax()]) * (count - width) / count < 0.1)
+        and count > width + 4
+    ):
+        notes.append("The priors conflict with the data, and have moved the estimates.")
+    return notes

@@ -1,0 +1,136 @@
+"""Summaries of marginal posteriors: mean, sd, three quantiles and mode."""
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.distributions.mixture import Mixture
+from skewkit.distributions.normal import Normal, SkewNormal
+from skewkit.numerics import skew_normal
+from skewkit.numerics.elementwise import elementwise
+from skewkit.numerics.quantiles import invert_tail
+from skewkit.regression.bayes.skewness import LIMIT, from_slant, matching
+from skewkit.regression.bayes.surface import Surface, trapezoid
+
+LEVELS = np.array([0.025, 0.5, 0.975])
+COLUMNS = ("mean", "sd", *(f"{level}quant" for level in LEVELS), "mode")
+
+
+class Blend:
+    """Several mixtures of skew-normals with the same weights, all evaluated in one call.
+
+    `moments` holds each component's mean, sd and skewness: (3, components, mixtures). Points are
+    (points, mixtures), in standard deviations `sd` from the `mean`.
+    """
+
+    def __init__(self, weights: Array, moments: Array) -> None:
+        means, sds, skewness = moments
+        self.weights, unit = weights.ravel(), sds.max(axis=0)
+        self.mean = self.weights @ means
+        self.sd = unit * np.sqrt(self.weights @ (np.hypot(sds, means - self.mean) / unit) ** 2)
+        self.centres = (means - self.mean) / self.sd
+        self._parts = np.stack(matching(self.centres, sds / self.sd, skewness)).swapaxes(1, 2)
+
+    def density(self, points: Array, which: Array | slice = slice(None)) -> Array:
+        loc, scale, shape = self._parts[:, which]
+        logs = elementwise(skew_normal.logpdf, (points[..., None] - loc) / scale, shape)
+        return np.exp(logs) / scale @ self.weights
+
+    def tail(self, points: Array, which: Array | slice = slice(None), upper: bool = False) -> Array:
+        loc, scale, shape = self._parts[:, which]
+        sign = -1 if upper else 1
+        z = sign * (points[..., None] - loc) / scale
+        return np.exp(elementwise(skew_normal.logcdf, z, sign * shape)) @ self.weights
+
+    @np.errstate(all="ignore")
+    def quantiles(self, levels: Array) -> Array:
+        def evaluate(x: Array, chosen: Array, upper: bool) -> tuple[Array, Array]:
+            which = chosen % len(self.mean)
+            return np.log(self.tail(x, which, upper)), np.log(self.density(x, which))
+
+        levels = np.tile(levels[:, None], len(self.mean))
+        guess = (
+            0.63 * np.log(levels / (1 - levels)) / (1 + 0.05 * abs(np.log(levels / (1 - levels))))
+        )
+        return invert_tail(evaluate, levels, False, (-np.inf, np.inf), (guess, 1.0))
+
+    def mode(self) -> Array:
+        tried = self.centres[:: 1 + len(self.centres) // 64]
+        for reach in (1, 1 / 6, 1 / 36, 1 / 216):
+            best = np.take_along_axis(tried, self.density(tried).argmax(axis=0)[None], 0)
+            tried = best + np.linspace(-reach, reach, 13)[:, None]
+        return np.take_along_axis(tried, self.density(tried).argmax(axis=0)[None], 0)[0]
+
+    def summary(self) -> Array:
+        """(mixtures, `COLUMNS`)."""
+        places = self.mean + self.sd * np.vstack([self.quantiles(LEVELS), self.mode()])
+        return np.vstack([self.mean, self.sd, places]).T
+
+
+def as_law(weights: Array, moments: Array) -> Mixture:
+    """The mixtures of a `Blend`, as one law."""
+    laws = [
+        SkewNormal(loc=loc, scale=scale, shape=shape)
+        if shape.any()
+        else Normal(loc=loc, scale=scale)
+        for loc, scale, shape in map(matching, *moments)
+    ]
+    return Mixture(laws, weights.ravel())
+
+
+class Curve:
+    """A marginal posterior on a grid that is even in some smooth function of the parameter.
+
+    `slope` is the parameter's derivative along the grid, in any unit.
+    """
+
+    def __init__(self, values: Array, density: Array, slope: Array) -> None:
+        self.values, self.density = values, density
+        heights = density * slope / (density * slope).sum()
+        self.masses = heights * trapezoid(len(values)) / (heights @ trapezoid(len(values)))
+        # The trapezoid rule, with its leading error taken off.
+        below = np.cumsum(heights) - heights / 2 - np.gradient(heights) / 12
+        below = np.maximum.accumulate(below - below[0])
+        self.below = below / below[-1]
+
+    def quantiles(self, levels: Array) -> Array:
+        return np.interp(levels, self.below, self.values)
+
+    def summary(self) -> Array:
+        mean = self.masses @ self.values
+        size = abs(self.values).max()
+        sd = size * np.sqrt(self.masses @ ((self.values - mean) / size) ** 2)
+        top = peak(np.log(self.density + 1e-300)[None])[0]
+        mode = np.interp(top, np.arange(len(self.values)), self.values)
+        return np.array([mean, sd, *self.quantiles(LEVELS), *mode])
+
+
+def peak(heights: Array) -> tuple[Array, Array]:
+    """The fractional index and the height of each row's maximum, by a parabola."""
+    best, last = heights.argmax(axis=1), heights.shape[1] - 1
+    left, middle, right = np.take_along_axis(
+        heights, np.clip(best[:, None] + [-1, 0, 1], 0, last), 1
+    ).T
+    bend = np.where((best > 0) & (best < last), 2 * middle - left - right, np.inf)
+    shift = (right - left) / 2 / (bend + 1e-300)
+    return best + shift, middle + shift * (right - left) / 4
+
+
+def hyperparameters(surface: Surface, log_unit: float) -> dict[str, Curve]:
+    """The marginals, where the precision is exp(log_unit) times that of the surface."""
+    _, by_skewness, by_log_precision = surface.totals
+    precision = np.exp(surface.log_precisions + log_unit)
+    curves = {"precision": Curve(precision, by_log_precision / precision, precision)}
+    if len(by_skewness) > 1:
+        skewness, slope = from_slant(surface.slants)
+        curves["skewness"] = Curve(np.clip(skewness, -LIMIT, LIMIT), by_skewness, slope)
+    return curves
+
+
+def internal_mode(surface: Surface) -> tuple[float, float]:
+    """The skewness and log precision at the joint mode on INLA's internal scales."""
+    skewness = from_slant(surface.slants)[0]
+    places, ridge = peak(surface.heights())
+    top = peak((ridge + np.log(np.maximum(1 - (skewness / LIMIT) ** 2, 1e-9)))[None])[0][0]
+    along = np.interp(places, np.arange(len(surface.by_precision)), surface.log_precisions)
+    steps = np.arange(len(skewness))
+    return float(np.interp(top, steps, skewness)), float(np.interp(top, steps, along))

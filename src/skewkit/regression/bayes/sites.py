@@ -1,0 +1,70 @@
+"""The rows as expectation propagation sees them.
+
+In a large sample, most rows have so little leverage that they matter only through their residual.
+Those with nearly the same residual are pooled into one site, which keeps their count, their mean
+and their scatter. After one pass over the data, no further cost depends on the number of rows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.regression.bayes.problem import Problem
+
+POOLED_FROM = 3000  # Rows. Below this, each is a site of its own.
+_LOW_LEVERAGE = 0.003
+_ALONE_PER_TERM = 40
+_BIN = 0.016  # In asinh(residual / 1.5), with residuals of mean square 1.
+_BINS = 400
+
+
+class Sites(NamedTuple):
+    """The rows that stand `alone`, and then the pools.
+
+    Attributes:
+        columns: (terms + 1, sites). The mean covariates, with the mean response last.
+        scatter: (pools, terms + 1, terms + 1). Their covariance within each pool.
+    """
+
+    alone: Array
+    columns: Array
+    counts: Array
+    scatter: Array
+
+
+def gather(problem: Problem, coefficients: Array) -> Sites:
+    """Pool the rows by their residuals from `coefficients`."""
+    matrix, response = problem.matrix, problem.response
+    count, width = matrix.shape
+    alone, pools = np.arange(count), []
+    if count >= POOLED_FROM:
+        leverage = np.einsum("ij,ij->i", matrix, matrix)
+        alone = np.flatnonzero(leverage > _LOW_LEVERAGE)
+        most = max(POOLED_FROM, _ALONE_PER_TERM * width)
+        alone = alone[np.argsort(-leverage[alone], kind="stable")[:most]]
+        pools = _pools(response - matrix @ coefficients, alone)
+
+    means, scatter = np.empty((len(pools), width + 1)), np.empty((len(pools), width + 1, width + 1))
+    for index, rows in enumerate(pools):
+        total, products = np.zeros(width + 1), np.zeros((width + 1, width + 1))
+        first = np.append(matrix[rows[0]], response[rows[0]])
+        for part in np.array_split(rows, 1 + len(rows) // 2048):
+            values = np.column_stack([matrix.take(part, axis=0), response[part]])
+            values -= first
+            total += np.ones(len(part)) @ values
+            products += values.T @ values
+        shift = total / len(rows)
+        means[index], scatter[index] = first + shift, products / len(rows) - np.outer(shift, shift)
+    columns = np.vstack([np.column_stack([matrix[alone], response[alone]]), means]).T.copy()
+    return Sites(alone, columns, np.append(np.ones(len(alone)), [*map(len, pools)]), scatter)
+
+
+def _pools(residuals: Array, alone: Array) -> list[Array]:
+    """Bins of residuals, finer than the sharpest edge that the likelihood can have."""
+    size = 1.5 * np.sqrt(residuals @ residuals / len(residuals))
+    places = np.arcsinh(residuals / size) / _BIN + _BINS / 2
+    bins = np.clip(places, 0, _BINS - 1).astype(np.int16)
+    bins[alone] = _BINS
+    ends = np.cumsum(np.bincount(bins, minlength=_BINS)[:_BINS])
+    return [rows for rows in np.split(np.argsort(bins, kind="stable"), ends)[:-1] if len(rows)]

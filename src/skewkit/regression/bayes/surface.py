@@ -1,0 +1,233 @@
+"""The joint posterior of the slant and the log precision.
+
+The log evidence, less its value under normal errors, is smooth in both. It is interpolated on a
+Chebyshev grid over a box that is moved, shrunk and refined until it holds the posterior. The
+priors, one of which has a kink, are added exactly on a fine grid.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.core.errors import DataError
+from skewkit.core.plain import Plain
+from skewkit.regression.bayes.problem import Problem
+from skewkit.regression.bayes.skewness import SLANT_LIMIT, from_slant, log_prior
+
+_DEPTH = 18.0  # A box reaches this far below the highest log density,
+_EDGE = 13.0  # and must grow if an edge is not this far below.
+_TOLERANCE = 0.004
+_MOST_DEGREES = np.array([96, 64])
+_FINE = 257
+_REACH = 600.0  # Of the log precision.
+
+
+def _lobatto(degree: int) -> Array:
+    return np.sin(np.pi * (np.arange(degree + 1) / degree - 0.5)) if degree else np.zeros(1)
+
+
+def _chebyshev(places: Array, degree: int) -> Array:
+    return np.cos(np.arccos(np.clip(places, -1, 1))[:, None] * np.arange(degree + 1))
+
+
+@cache
+def _to_series(degree: int) -> Array:
+    return np.linalg.inv(_chebyshev(_lobatto(degree), degree))
+
+
+@cache
+def _evenly(count: int, degree: int) -> Array:
+    return _chebyshev(np.linspace(-1, 1, count), degree)
+
+
+def trapezoid(count: int) -> Array:
+    """Weights that average over `count` evenly spaced points."""
+    return np.convolve(np.ones(count - 1), [0.5, 0.5]) / (count - 1) if count > 1 else np.ones(1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Surface(Plain):
+    """A log density: a Chebyshev `series` on a `box`, plus a term along each fine axis.
+
+    The first axis is the slant, though the density is that of the skewness. The second is the log
+    precision. With normal errors the first has the one point 0.
+    """
+
+    box: Array
+    series: Array
+    by_slant: Array
+    by_precision: Array
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        sizes = (self.box.shape, self.series.ndim, self.by_slant.ndim, self.by_precision.ndim)
+        if sizes != ((2, 2), 2, 1, 1) or not 0 < self.by_slant.size * self.by_precision.size < 2e7:
+            raise DataError("The posterior of the precision and skewness is damaged.")
+
+    @cached_property
+    def slants(self) -> Array:
+        return np.linspace(*self.box[0], len(self.by_slant))
+
+    @cached_property
+    def log_precisions(self) -> Array:
+        return np.linspace(*self.box[1], len(self.by_precision))
+
+    @cached_property
+    def _lines(self) -> Array:
+        return self.series @ _evenly(len(self.by_precision), self.series.shape[1] - 1).T
+
+    def heights(self) -> Array:
+        """The log density on the fine grid, not normalised."""
+        across = _evenly(len(self.by_slant), len(self.series) - 1)
+        return (
+            across @ (self._lines + np.eye(len(self.series), 1) * self.by_precision)
+            + (self.by_slant[:, None])
+        )
+
+    def conditional(self, slants: Array) -> Array:
+        """The probability of each fine log precision, given each of these slants."""
+        low, high = self.box[0]
+        places = (2 * slants - low - high) / ((high - low) or 1)
+        logs = _chebyshev(places, len(self.series) - 1) @ self._lines + self.by_precision
+        masses = np.exp(logs - logs.max(axis=1, keepdims=True)) * trapezoid(logs.shape[1])
+        return masses / masses.sum(axis=1, keepdims=True)
+
+    @cached_property
+    def totals(self) -> tuple[float, Array, Array]:
+        """The log evidence, and the marginal densities of the skewness and the log precision."""
+        heights = self.heights()
+        top, (along, across) = heights.max(), self.box[:, 1] - self.box[:, 0]
+        heights -= top
+        density = np.exp(np.maximum(heights, -100, out=heights), out=heights)
+        widths = along * trapezoid(len(density)) * from_slant(self.slants)[1] if along else [1.0]
+        by_skewness = density @ (across * trapezoid(density.shape[1]))
+        total = by_skewness @ widths
+        return top + math.log(total), by_skewness / total, widths @ density / total
+
+
+def first_box(problem: Problem) -> tuple[Array, float]:
+    """A box wide enough for any skewness, and the likeliest log precision under normal errors."""
+    grid = np.arange(-60, 60, 0.5)
+    while True:
+        heights = problem.normal_evidence(grid) + problem.precision_prior(grid)
+        live = _live(heights, heights.max() - 22 - 0.4 * len(problem.response))
+        if grid[0] <= -_REACH or not (
+            live[[0, -1]].any() or problem.target @ problem.target > 1e20
+        ):
+            break
+        grid = np.arange(-_REACH, _REACH, 0.5)
+    if live[[0, -1]].any() or not live.any():
+        raise DataError("The priors are too far from the data for the posterior to be computed.")
+    slant = 0.0 if problem.skewness_rate is None else SLANT_LIMIT
+    return np.array([[-slant, slant], _around(grid, live)]), grid[heights.argmax()]
+
+
+def _live(heights: Array, floor: Array | float) -> Array:
+    """Where, along the last axis, the curve may reach `floor` at or beside a point."""
+    live = heights >= floor
+    if heights.shape[-1] > 2:
+        left, middle, right = heights[..., :-2], heights[..., 1:-1], heights[..., 2:]
+        peak = middle >= np.maximum(left, right)
+        live[..., 1:-1] |= peak & (middle + (middle - np.minimum(left, right)) / 3 >= floor)
+    return live
+
+
+def _around(points: Array, live: Array) -> Array:
+    """The nearest points outside those that are live."""
+    return points.take(np.flatnonzero(live)[[0, -1]] + [-1, 1], mode="clip")
+
+
+def explore(problem: Problem, evidence: Callable[[Array, Array], Array], box: Array) -> Surface:
+    """Find the posterior, setting out from `box`. `evidence` takes skewness and log precision."""
+    skewed = problem.skewness_rate is not None
+    degrees = np.array([12 * skewed, 3])
+    for attempt in range(100):
+        slants, log_precisions = _nodes(box, degrees)
+        pairs = np.meshgrid(from_slant(slants)[0], log_precisions, indexing="ij")
+        values = evidence(*map(np.ravel, pairs)).reshape(degrees + 1)
+        values -= problem.normal_evidence(log_precisions)
+        lines = values @ _to_series(degrees[1]).T
+        series = _to_series(degrees[0]) @ lines
+        errors = np.array([abs(series[-2:]).sum() / 2 * skewed, abs(series[:, -1]).sum()])
+
+        wanted, escaping = _bounds(problem, box, slants, lines, series, errors.sum())
+        rough = errors > _TOLERANCE + 1e-14 * abs(values).max()
+        rough &= degrees < _MOST_DEGREES
+        if not (escaping or rough.any()):
+            return _settled(problem, box, series, wanted)
+        shrink = np.diff(wanted)[:, 0] / np.maximum(np.diff(box)[:, 0], 1e-300)
+        if escaping or (shrink[int(not skewed) :].min() < 0.8 and attempt < 40):
+            box = wanted
+            degrees = np.maximum(degrees, [16 * skewed, 4]) if not escaping else degrees
+        else:
+            degrees = np.minimum(np.where(rough, degrees * 3 // 2, degrees), _MOST_DEGREES)
+    raise DataError("The posterior of the precision and skewness could not be located.")
+
+
+def _nodes(box: Array, degrees: Array) -> list[Array]:
+    return [
+        (low + high) / 2 + (high - low) / 2 * _lobatto(degree)
+        for (low, high), degree in zip(box, degrees, strict=True)
+    ]
+
+
+def _slant_term(problem: Problem, slants: Array) -> Array:
+    rate = problem.skewness_rate
+    return np.zeros(1) if rate is None else log_prior(slants, rate)
+
+
+def _precision_term(problem: Problem, log_precisions: Array) -> Array:
+    return problem.normal_evidence(log_precisions) + problem.precision_prior(log_precisions)
+
+
+def _bounds(
+    problem: Problem, box: Array, slants: Array, lines: Array, series: Array, error: float
+) -> tuple[Array, bool]:
+    """The box that the posterior needs, and whether it reaches beyond this one.
+
+    Until the series is trustworthy, only the slants that were evaluated are looked at.
+    """
+    trusted, degree = error < 1, series.shape[1] - 1
+    if trusted and len(slants) > 1:
+        slants, lines = np.linspace(*box[0], 65), _evenly(65, len(series) - 1) @ series
+    grid = np.linspace(*box[1], 129)
+    heights = lines @ _evenly(129, degree).T + _precision_term(problem, grid)
+    heights += _slant_term(problem, slants)[:, None]
+    ridge = heights.max(axis=1)
+    doubt = 2 * abs(lines[ridge.argmax(), -1])
+    live = _live(ridge, ridge.max() - _DEPTH - doubt)
+    near = live if trusted else np.convolve(live, [1, 1, 1], "same")[: len(live)] > 0
+    tops = ridge.max() if trusted else ridge[near, None]
+    inside = _live(heights[near], tops - _DEPTH - doubt).any(axis=0)
+    wanted = np.array([_around(slants, live), _around(grid, inside)])
+
+    edges = np.array([ridge[[0, -1]], heights[:, [0, -1]].max(axis=0)])
+    open_ = (edges > ridge.max() - _EDGE) & (abs(box) < [[SLANT_LIMIT], [_REACH]])
+    open_[0] &= len(slants) > 1
+    wanted = np.where(open_, box + np.diff(box) * [-0.5, 0.5], wanted)
+    limits = np.array([[SLANT_LIMIT], [_REACH]])
+    return np.clip(wanted, -limits, limits), bool(open_.any())
+
+
+def _settled(problem: Problem, box: Array, series: Array, wanted: Array) -> Surface:
+    """The series on the smaller box, with a fine grid that resolves every peak."""
+    degrees = np.array(series.shape) - 1
+    first, second = (
+        _to_series(degree) @ _chebyshev((2 * nodes - low - high) / ((high - low) or 1), degree)
+        for nodes, (low, high), degree in zip(_nodes(wanted, degrees), box, degrees, strict=True)
+    )
+    series, counts = first @ series @ second.T, np.where(degrees > 0, _FINE, 1)
+    while True:
+        slants, log_precisions = map(np.linspace, *wanted.T, counts)
+        terms = _slant_term(problem, slants), _precision_term(problem, log_precisions)
+        surface = Surface(wanted, series, *terms)
+        masses = surface.totals[1] * from_slant(slants)[1], surface.totals[2]
+        coarse = np.array([each.max() > 0.04 * each.sum() for each in masses])
+        coarse &= (counts < 16_000) & (counts.prod() < 4e6)
+        if not coarse.any():
+            return surface
+        counts = np.where(coarse, 2 * counts - 1, counts)
