@@ -54,7 +54,7 @@ def _dot(left: Array, right: Array, rows: int) -> float:
 
 
 @kernel
-def _tally(left: Array, right: Array, rows: int, sums: Array, which: int, by_row: Array) -> None:
+def tally(left: Array, right: Array, rows: int, sums: Array, which: int, by_row: Array) -> None:
     sums[which] += _dot(left, right, rows)
     if by_row.size:
         for i in range(rows):
@@ -62,7 +62,7 @@ def _tally(left: Array, right: Array, rows: int, sums: Array, which: int, by_row
 
 
 @kernel
-def _whiten(terms: Array, values: Array, first: int, rows: int, z: Array, work: Array) -> None:
+def whiten(terms: Array, values: Array, first: int, rows: int, z: Array, work: Array) -> None:
     dim = len(z)
     for i in range(rows):
         work[DISTANCE + i] = work[PROJECTION + i] = 0.0
@@ -79,7 +79,7 @@ def _whiten(terms: Array, values: Array, first: int, rows: int, z: Array, work: 
 
 
 @kernel
-def _posterior(terms: Array, work: Array, rows: int, weights: Array, lanes: Array) -> float:
+def posterior(terms: Array, work: Array, rows: int, weights: Array, lanes: Array) -> float:
     """Turn each LOG_DENSITY lane into r, and return the log-likelihood.
 
     Lane 0 is left holding the log of each row's largest term and, if there are several, lane 1
@@ -112,7 +112,7 @@ def _posterior(terms: Array, work: Array, rows: int, weights: Array, lanes: Arra
 
 
 @kernel
-def _accumulate(
+def accumulate(
     kind: int,
     skewed: bool,
     work: Array,
@@ -123,28 +123,28 @@ def _accumulate(
     by_row: Array,
 ) -> None:
     dim, share, weighted, product, ones = len(z), work[LOG_DENSITY:], lanes[0], lanes[2], lanes[3]
-    # Counting from a variable, not from constants, keeps `_tally` to one compilation.
+    # Counting from a variable, not from constants, keeps `tally` to one compilation.
     at = 0 * rows
-    _tally(share, ones, rows, sums, at + COUNT, by_row)
+    tally(share, ones, rows, sums, at + COUNT, by_row)
     if kind != NORMAL:
-        _tally(share, work[FIRST_SLOPE:], rows, sums, at + SUM_FIRST, by_row)
-        _tally(share, work[SECOND_SLOPE:], rows, sums, at + SUM_SECOND, by_row)
+        tally(share, work[FIRST_SLOPE:], rows, sums, at + SUM_FIRST, by_row)
+        tally(share, work[SECOND_SLOPE:], rows, sums, at + SUM_SECOND, by_row)
     if skewed:
         for i in range(rows):
             weighted[i] = work[LOG_DENSITY + i] * work[PULL + i]
-        _tally(weighted, ones, rows, sums, at + SUM_TAU, by_row)
+        tally(weighted, ones, rows, sums, at + SUM_TAU, by_row)
         for k in range(dim):
-            _tally(weighted, z[k], rows, sums, VECTORS + dim + k, by_row)
+            tally(weighted, z[k], rows, sums, VECTORS + dim + k, by_row)
     for i in range(rows):
         weighted[i] = work[LOG_DENSITY + i] * work[PRECISION + i]
-    _tally(weighted, ones, rows, sums, at + SUM_U, by_row)
+    tally(weighted, ones, rows, sums, at + SUM_U, by_row)
     for k in range(dim):
         own = z[k]
         for i in range(rows):
             product[i] = weighted[i] * own[i]
-        _tally(product, ones, rows, sums, VECTORS + k, by_row)
+        tally(product, ones, rows, sums, VECTORS + k, by_row)
         for m in range(k + 1):
-            _tally(product, z[m], rows, sums, VECTORS + 2 * dim + k * (k + 1) // 2 + m, by_row)
+            tally(product, z[m], rows, sums, VECTORS + 2 * dim + k * (k + 1) // 2 + m, by_row)
 
 
 @kernel
@@ -181,17 +181,17 @@ def mixture_sums(
             rows = min(BLOCK, last - start)
             counts = weights[start:] if len(weights) else lanes[3]
             for j in range(components):
-                _whiten(own[j], values, start, rows, z[j * dim : (j + 1) * dim], work[j])
+                whiten(own[j], values, start, rows, z[j * dim : (j + 1) * dim], work[j])
                 tail = own[j, 0]
                 generate(kind, dim, skewed, tail[FIRST], tail[SECOND], table, work[j], rows)
-            sums[mixture, 0, LOGLIK] += _posterior(own, work, rows, counts, lanes)
+            sums[mixture, 0, LOGLIK] += posterior(own, work, rows, counts, lanes)
             if components > 1:
                 sums[mixture, 0, LABEL_LOGLIK] -= _dot(lanes[1], counts, rows)
             if by_row.size:
                 for i in range(rows):
                     by_row[mixture, 0, LOGLIK, i] = lanes[0, i] + lanes[1, i]
             for j in range(components):
-                _accumulate(
+                accumulate(
                     kind,
                     skewed,
                     work[j],

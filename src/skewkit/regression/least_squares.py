@@ -37,9 +37,9 @@ class LeastSquares(NamedTuple):
     slopes: Array
     residual_root: Array
 
-    def whitened(self, matrix: Array) -> Array:
+    def whitened(self, matrix: Array, out: Array | None = None) -> Array:
         """Z for these rows, stored column by column."""
-        whole = np.empty((self.transform.shape[1], len(matrix)))
+        whole = np.empty((self.transform.shape[1], len(matrix))) if out is None else out.T
         for first in range(0, len(matrix), _BLOCK):
             block = slice(first, first + _BLOCK)
             whole[:, block] = self.transform.T @ (matrix[block] - self.shift).T

@@ -21,13 +21,16 @@ def least_count(dim: int) -> int:
     return 2 * dim + 3
 
 
-def collapsed(layout: Layout, points: Array, sample: Sample, finished: bool) -> Array:
+def collapsed(
+    layout: Layout, points: Array, sample: Sample, finished: bool, slopes: int = 0
+) -> Array:
     """Whether any component has too few observations, or is too narrow for how data is recorded.
 
     In a mixture, a component's scale must exceed half the recording step in every direction, and
     its edge, scale / sqrt(1 + shape**2), a quarter. An unfinished climb gets more room.
+    In a regression, each of the `slopes` calls for two more observations.
     """
-    terms, least = layout.terms(points), least_count(layout.dim)
+    terms, least = layout.terms(points), least_count(layout.dim) + 2 * slopes
 
     def marked(count: float, steps: Array, width: float, edge: float) -> Array:
         spikes, room = np.zeros(terms.shape[:2], bool), 1.0 if finished else 0.25

@@ -181,13 +181,17 @@ class Layout:
     def keywords(self, points: Array, centred: bool) -> dict[str, Any]:
         """The laws' keywords in the data's units, each (points, components, ...)."""
         parts = self.decode(points)
-        first, second = parts.tail[..., 0], parts.tail[..., 1]
         return {
             "weights": parts.weights,
             "loc": (0.0 if centred else self._centre) + self._spread * parts.loc,
             "scale": np.sqrt(parts.scatter[..., 0]) * self._spread,
             "scatter": parts.scatter * (self._spread * self._spread[:, None]),
             "shape": parts.shape,
+        } | self.tail_keywords(parts.tail)
+
+    def tail_keywords(self, tail: Array) -> dict[str, Array]:
+        first, second = tail[..., 0], tail[..., 1]
+        return {
             "df": 1 / np.expm1(first),
             "contamination": np.where(first > self.normal_tail[0], 1 / (1 + np.exp(-first)), 0.0),
             "precision_ratio": np.exp(second),

@@ -30,6 +30,7 @@ _ROW_COST = (8, 20, 50, 20)  # Rough nanoseconds for each kind's generator.
 
 class ScaleMixtureLikelihood(Likelihood):
     mixes = True
+    _layout_type: Any = Layout
 
     def __init__(self, model: Model, sample: Sample) -> None:
         least = guard.least_count(sample.dim)
@@ -46,7 +47,7 @@ class ScaleMixtureLikelihood(Likelihood):
             )
         self.model = model
         self._keywords = Keywords(model, sample.names)
-        self._layout = layout = Layout(model, sample, self._keywords.fixed)
+        self._layout = layout = self._layout_type(model, sample, self._keywords.fixed)
         self.box, self.rows = layout.box, self._keywords.rows
         self.skewed = bool(layout.free_shapes.any())
         # In a large mixture EM steps are far cheaper than climbs, so they sift the starts first.
@@ -137,13 +138,14 @@ class ScaleMixtureLikelihood(Likelihood):
         nothing = np.zeros((len(points), self.model.components, self._sums))
         return -self._pull_back(self._layout.own_terms(points), nothing, penalty)[0]
 
-    def _point(self, parts: Components) -> Array:
+    def _point(self, parts: Components, near: Array | None = None) -> Array:
+        """The points of these laws. Any coordinates that are not a law's come from `near`."""
         return self._layout.contract(self._layout.encode(parts))
 
     def em_step(self, points: Array, sample: Sample) -> Array:
         layout = self._layout
         terms, tail = layout.terms(points), layout.expand(points)[..., layout.tail]
-        return self._point(em.em_step(layout, terms, self._totals(terms, sample), tail))
+        return self._point(em.em_step(layout, terms, self._totals(terms, sample), tail), points)
 
     def starts(self, sample: Sample, rng: np.random.Generator, count: int) -> Array:
         total = count * self._sifting
@@ -168,14 +170,15 @@ class ScaleMixtureLikelihood(Likelihood):
         found = neighbours.neighbours(layout, layout.decode(point[None]), runs, rng)
         if not found:
             return np.empty((0, self.size))
-        return self._point(Components(*map(np.concatenate, zip(*found, strict=True))))
+        return self._point(Components(*map(np.concatenate, zip(*found, strict=True))), point)
 
     def past_inflection(self, point: Array, sample: Sample) -> Array:
         """With normal tails, shape 0 is always stationary, but the likelihood rises on one side."""
         layout = self._layout
         steepness = np.linalg.norm(layout.own_terms(point[None])[0, :, sums.SLANT], axis=-1)
         for component in np.flatnonzero((steepness < 0.3) & layout.free_shapes):
-            tried = self._point(neighbours.probes(layout.decode(point[None]), int(component)))
+            probes = neighbours.probes(layout.decode(point[None]), int(component))
+            tried = self._point(probes, point)
             values = self.evaluate(np.vstack([point, tried]), sample, PLAIN)[0]
             if values[1:].max() > values[0] + 1e-8:
                 point = tried[values[1:].argmax()]
