@@ -4,7 +4,7 @@ from scipy import stats
 
 import skewkit as sk
 from skewkit.core.plain import from_plain, to_plain
-from skewkit.fitting.resampling import bootstrap
+from skewkit.fitting.resampling import bootstrap, recording_of
 
 BIMODAL, SKEW = "bimodal-power-normal", "skew-bimodal-power-normal"
 NORMAL = np.random.default_rng(0).normal(0.4, size=12)
@@ -46,11 +46,12 @@ def test_irregular_tests_take_a_repeatable_bootstrap(smaller, larger, why):
 
 def test_replicates_are_recorded_as_the_data_was():
     fit = sk.fit({"size": np.arange(10) / 2 + 0.2}, "normal", weights=np.full(10, 5))
-    first, second = bootstrap(fit, lambda data: data, 2, 0)
+    source = fit.dist, recording_of(fit), fit.n_obs, lambda data, _: data
+    (first, second), _ = bootstrap(*source, 2, 0)
     assert (first.names, first.values.shape) == (("size",), (50, 1))
     assert np.round(first.values % 0.5, 9) == pytest.approx(0.2)
     assert (first.values != second.values).any()
-    assert (first.values == bootstrap(fit, lambda data: data, 1, 0)[0].values).all()
+    assert (first.values == bootstrap(*source, 1, 0)[0][0].values).all()
 
 
 def test_fits_that_cannot_be_tested():

@@ -9,10 +9,14 @@ import numpy as np
 from skewkit.core.plain import Plain
 from skewkit.core.results import Block, Result, Table
 from skewkit.core.text import counted, listed
+from skewkit.fitting.estimate import AveragedEstimate
+from skewkit.fitting.questions import Questions
 from skewkit.fitting.result import CRITERIA, RANKED, Fit, model_label, model_phrase
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from skewkit.fitting.intervals import Question
 
 _CLOSE = 1.999  # A difference under 2 is no real evidence; AIC charges 2 for an idle parameter.
 _HEADER = (
@@ -31,8 +35,8 @@ class Failure(Plain):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Result):
-    """The result of `compare`."""
+class Comparison(Result, Questions[AveragedEstimate]):
+    """The result of `compare`. Its answers are averages over the ranked models, by weight."""
 
     criterion: str
     candidates: tuple[Fit, ...]
@@ -64,6 +68,15 @@ class Comparison(Result):
         return Table(
             _HEADER, tuple(tuple(row.get(k, math.nan) for k in _HEADER) for row in self._rows())
         ).frame()
+
+    def _leading_fit(self) -> Fit:
+        return self.best
+
+    def _answer(self, question: "Question") -> AveragedEstimate:
+        from skewkit.fitting.intervals import averaged
+
+        weights = {row["model"]: row["weight"] for row in self._rows() if "difference" in row}
+        return averaged({k: fit for k, fit in self.fits.items() if k in weights}, weights, question)
 
     def _rows(self) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = []

@@ -59,6 +59,17 @@ def principal_axes(information: Array) -> tuple[Array, Array]:
     return curvatures, axes * scale[:, None]
 
 
+def standard_errors(jacobian: Array, information: Array) -> Array:
+    """The delta method for each row of `jacobian`; NaN if it is 0 or leans along a flat axis."""
+    curvatures, axes = principal_axes(information)
+    loadings = jacobian @ axes
+    size = abs(loadings).max(axis=1, initial=0)
+    loadings /= size[:, None]  # Squares of the data's own units could overflow.
+    flat = curvatures < FLAT
+    stderr = size * np.sqrt((loadings[:, ~flat] ** 2 / curvatures[~flat]).sum(axis=1))
+    return np.where((abs(loadings[:, flat]) > 1e-3).any(axis=1) | ~(stderr > 0), np.nan, stderr)
+
+
 def parameter_table(
     likelihood: Likelihood, point: Array, curvature: Curvature
 ) -> tuple[Table, list[str]]:
@@ -78,14 +89,8 @@ def parameter_table(
         values[len(moves) + 1 :],
     )
     jacobian = np.where(up == down, 0.0, up - down).T / (2 * steps[free])
-    curvatures, axes = principal_axes(information)
-    loadings = jacobian @ axes
-    size = abs(loadings).max(axis=1, initial=0)
-    loadings /= size[:, None]  # Squares of the data's own units could overflow.
-    flat = curvatures < FLAT
-    stderr = size * np.sqrt((loadings[:, ~flat] ** 2 / curvatures[~flat]).sum(axis=1))
-    undetermined = (abs(loadings[:, flat]) > 1e-3).any(axis=1)
-    stderr[undetermined | ~(stderr > 0)] = np.nan
+    stderr = standard_errors(jacobian, information)
+    undetermined = np.isnan(stderr) & jacobian.any(axis=1) & np.isfinite(jacobian).all(axis=1)
 
     names, *limits = zip(*likelihood.rows, strict=True)
     least, high, margin = np.array(limits)

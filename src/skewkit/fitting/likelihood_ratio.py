@@ -5,17 +5,16 @@ from typing import ClassVar
 
 import numpy as np
 
-from skewkit.core.errors import DataError, require_choice, require_integer
+from skewkit.core.errors import DataError, require_choice
 from skewkit.core.observations import Observations
 from skewkit.core.results import Block, Heading, Result, Table
 from skewkit.core.text import counted, listed, number
-from skewkit.fitting.families import likelihood_for
+from skewkit.fitting.families import likelihood_for, sample_for
 from skewkit.fitting.fit import Fitter, Options
 from skewkit.fitting.information import principal_axes
 from skewkit.fitting.likelihood import PLAIN
-from skewkit.fitting.resampling import bootstrap
+from skewkit.fitting.resampling import bootstrap, recording_of, require_replicates
 from skewkit.fitting.result import RANKED, Fit, model_label
-from skewkit.fitting.sample import prepare
 
 _NEARLY_SINGULAR = 0.02  # An eigenvalue of the information, scaled to a unit diagonal.
 _ROWS_PER_PARAMETER = 50
@@ -88,15 +87,15 @@ def likelihood_ratio_test(
         DataError: If the fits are not nested, are of different data, or either one failed.
     """
     require_choice("method", method, ("auto", "chi-square", "bootstrap"))
-    require_integer("replicates", replicates, 1, 100_000)
-    require_integer("seed", seed, 0)
+    require_replicates(replicates, seed)
     with np.errstate(all="ignore"):
         flaw = _irregularity(smaller, larger)
     from scipy.special import chdtrc
 
     statistic, df = _statistic(smaller, larger), larger.n_params - smaller.n_params
     p_value = asymptotic = float(chdtrc(df, statistic))
-    notes, simulated = [], []
+    notes: list[str] = []
+    simulated: list[float] = []
     if flaw:
         notes.append(f"The chi-square law cannot be trusted here, because {flaw}.")
     if larger.loglik < smaller.loglik - 1e-4:
@@ -104,13 +103,15 @@ def likelihood_ratio_test(
     if method == "auto":
         method = "bootstrap" if flaw else "chi-square"
     if method == "bootstrap":
-        simulated = bootstrap(
-            smaller, lambda data: _refitted(smaller, larger, data), replicates, seed
+        simulated, lost = bootstrap(
+            smaller.dist,
+            recording_of(smaller),
+            smaller.n_obs,
+            lambda data, _: _refitted(smaller, larger, data),
+            replicates,
+            seed,
         )
-        if not simulated:
-            raise DataError("The models could not be fitted to any of the bootstrap samples.")
-        if lost := replicates - len(simulated):
-            notes.append(f"Left out {counted(lost, 'replicate')} that could not be fitted.")
+        notes += lost
         p_value = (1 + sum(each >= statistic - 1e-4 for each in simulated)) / (1 + len(simulated))
     return LikelihoodRatio(
         smaller, larger, statistic, df, p_value, asymptotic, method, len(simulated), tuple(notes)
@@ -134,7 +135,7 @@ def _irregularity(smaller: Fit, larger: Fit) -> str:
             raise DataError(f"The test takes two results of fit, not a {type(fit).__name__}.")
         if fit.status not in RANKED:
             raise DataError(f"The {_label(fit)} fit is {fit.status}, so it cannot be tested.")
-    own, sample = prepare(smaller.observations), prepare(larger.observations)
+    own, sample = (sample_for(fit.observations, larger.family) for fit in (smaller, larger))
     parts = "values", "weights", "centre", "spread"
     if not all(np.array_equal(getattr(own, part), getattr(sample, part)) for part in parts):
         raise DataError("The two models were fitted to different data.")

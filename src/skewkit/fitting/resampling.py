@@ -1,45 +1,92 @@
 """The parametric bootstrap: samples from a fitted law, recorded as its data was."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import numpy as np
 
 from skewkit.core import progress
-from skewkit.core.errors import DataError
-from skewkit.core.observations import Observations, observe
+from skewkit.core.errors import DataError, require_integer
+from skewkit.core.observations import Observations
+from skewkit.distributions.base import Distribution, Univariate, quietly
+from skewkit.fitting.recording import Recording
 from skewkit.fitting.result import Fit
-from skewkit.fitting.sample import prepare
+from skewkit.numerics.threads import in_parallel, single_threaded_blas, thread_count
 
 Outcome = TypeVar("Outcome")
 _MOST_VALUES = 100_000_000
+_WORTH_THREADS = 10_000  # Values in a sample. Below this, threads only queue for the interpreter.
+_ROWS_PER_COMPONENT = 100
+
+
+def require_replicates(replicates: int, seed: int, least: int = 1) -> None:
+    require_integer("replicates", replicates, least, 100_000)
+    require_integer("seed", seed, 0)
+
+
+@quietly
+def recording_of(fit: Fit) -> Recording:
+    least = fit.dist.support()[0] if isinstance(fit.dist, Univariate) else -np.inf
+    return Recording(fit.observations, least)
+
+
+def affordable_count(fit: Fit, rows: int) -> int:
+    """All the observations, or about `rows`: more if a rare component or a large model needs it."""
+    rarest = np.min(getattr(fit.dist, "weights", 1.0))
+    needed = max(rows, 10 * fit.n_params, min(_ROWS_PER_COMPONENT / rarest, 100 * rows))
+    return round(fit.n_obs if fit.n_obs < 1.25 * needed else needed)
 
 
 def bootstrap(
-    fit: Fit, measure: Callable[[Observations], Outcome | None], replicates: int, seed: int
-) -> list[Outcome]:
-    """`measure` of samples from `fit.dist`, less those for which it is None or a DataError.
+    law: Distribution,
+    recording: Recording,
+    count: float,
+    measure: Callable[[Observations, np.random.Generator], Outcome | None],
+    replicates: int,
+    seed: int,
+    enough: Callable[[list[Outcome]], bool] = lambda outcomes: False,
+) -> tuple[list[Outcome], list[str]]:
+    """`measure` of samples of `count` rows from `law`, until there are `enough`; and notes.
 
-    Each has as many rows as the data has observations, and its names and rounding.
+    A sample for which `measure` is None or a DataError is left out. Each has a generator of its
+    own, so the outcomes do not depend on the number of threads.
     """
-    count = round(fit.n_obs)
-    if abs(count - fit.n_obs) > 1e-6 or count * len(fit.columns) > _MOST_VALUES:
+    rows = round(count)
+    if abs(rows - count) > 1e-6 or rows * law.dim > _MOST_VALUES:
         raise DataError(
             f"A bootstrap needs a whole number of observations with at most {_MOST_VALUES:,} "
-            f"values in all, but there are {fit.n_obs:,} observations."
+            f"values in all, but there are {count:,} observations."
         )
-    with np.errstate(all="ignore"):
-        sample = prepare(fit.observations)
-    rounded = sample.steps > 0
-    origins, steps = sample.centre[rounded], (sample.steps * sample.spread)[rounded]
-    outcomes = []
-    with progress.task("Simulating from the fit", replicates) as advance:
-        for generator in np.random.default_rng(seed).spawn(replicates):
-            values = fit.dist.rvs(count, generator).reshape(count, -1)
-            values[:, rounded] = origins + steps * np.round((values[:, rounded] - origins) / steps)
-            try:
-                outcomes.append(measure(observe(dict(zip(fit.columns, values.T, strict=True)))))
-            except DataError:
-                outcomes.append(None)
+
+    @quietly
+    def replicate(index: int) -> Outcome | None:
+        generator = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[index]))
+        values = law.rvs(rows, generator).reshape(rows, -1)
+        if not np.isfinite(values).all():
+            return None
+        try:
+            return measure(recording(values, generator), generator)
+        except (DataError, np.linalg.LinAlgError):
+            return None
+
+    def each() -> Iterator[Outcome | None]:
+        together = 2 * thread_count() if rows * law.dim >= _WORTH_THREADS else 1
+        for first in range(0, replicates, together):
+            yield from in_parallel(replicate, range(replicates)[first : first + together])
+
+    outcomes: list[Outcome] = []
+    lost = 0
+    with single_threaded_blas(), progress.task("Simulating from the fit", replicates) as advance:
+        for outcome in each():
             advance(1)
-    return [outcome for outcome in outcomes if outcome is not None]
+            if outcome is None:
+                lost += 1
+                continue
+            outcomes.append(outcome)
+            if enough(outcomes):
+                break
+    if lost > len(outcomes):
+        raise DataError("The model could not be fitted to most of the bootstrap samples.")
+    return outcomes, [f"Left out {lost:,} of the replicates, which could not be fitted."] * (
+        lost > 0
+    )

@@ -7,16 +7,23 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.core.censored import Censored
 from skewkit.core.columns import split_columns
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations, observe
 from skewkit.core.results import Block, Heading, Result, Table
 from skewkit.core.text import counted, listed
-from skewkit.distributions.mixture import Mixture
+from skewkit.fitting.estimate import Estimate
 from skewkit.fitting.likelihood import Model
+from skewkit.fitting.membership import in_place, posterior, row_scores
+from skewkit.fitting.questions import Questions
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from skewkit.fitting.goodness import Goodness
+    from skewkit.fitting.intervals import Question
+    from skewkit.fitting.profile import Profile
 
 CRITERIA = ("aic", "bic", "edc", "icl")
 #: The statuses of fits that a comparison ranks.
@@ -42,8 +49,15 @@ def model_phrase(family: str, components: int) -> str:
     )
 
 
+def _as_series(column: Any) -> Any:
+    """A column that a pandas frame can take, with its index if it has one."""
+    if isinstance(column, Censored):
+        return column.to_series()
+    return column if hasattr(column, "iloc") else np.asanyarray(column)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Result):
+class Fit(Result, Questions[Estimate]):
     """The result of `fit`.
 
     Attributes:
@@ -115,22 +129,89 @@ class Fit(Result):
         `data` defaults to the data that was fitted. Named columns are matched by name. A row
         that was dropped, or that has a missing value, is NaN.
         """
-        rows = self.observations if data is None else observe(self._select(data))
-        rows.require_exact("predict")
-        values = rows.values[:, 0] if rows.dim == 1 else rows.values
-        found = (
-            self.dist.posterior(values)
-            if isinstance(self.dist, Mixture)
-            else np.ones((len(values), 1))
-        )
-        if rows.dropped is None:
-            return found
-        return np.insert(found, rows.dropped - np.arange(len(rows.dropped)), np.nan, axis=0)
+        rows = self._rows(data)
+        return in_place(posterior(self.dist, rows), rows)
 
     def predict(self, data: Any = None) -> Array:
         """Each row's likeliest component, counting from 0; -1 where `predict_proba` is NaN."""
         chances = self.predict_proba(data)
         return np.where(np.isnan(chances[:, 0]), -1, chances.argmax(axis=1))
+
+    def annotate(self, data: Any = None) -> "pd.DataFrame":
+        """The rows of `data`, in their order, with their labels and outlier scores beside them.
+
+        `data` defaults to the values that were fitted. Give the whole table to keep its index and
+        its other columns. A row with a missing value gets missing scores. The new columns are:
+
+        - for a mixture, `label`, `label_probability` and each component's `probability_k`;
+        - `tail_probability`, the chance of a row so far out, and `outlier_score`, its -log10;
+        - for a heavy-tailed family, `robust_weight`: how much the fit listens to the row, about 1
+          for an ordinary row and near 0 for an outlier;
+        - for a contaminated family, `outlier_probability`: that the row is from the wide part.
+
+        If the data already has one of those names, they all begin with `fit_`.
+        """
+        import pandas as pd
+
+        rows = self._rows(data)
+        if data is None:
+            frame = pd.DataFrame(in_place(rows.values, rows), columns=list(rows.names))
+            if rows.upper is not None:
+                bounds = (in_place(side[:, 0], rows) for side in (rows.values, rows.upper))
+                frame[rows.names[0]] = Censored(*bounds).to_series()
+        elif isinstance(data, pd.DataFrame):
+            frame = data
+        else:
+            columns = split_columns(data)[0].items()
+            frame = pd.DataFrame({name: _as_series(column) for name, column in columns})
+        scores: dict[str, Any] = {
+            k: in_place(v, rows) for k, v in row_scores(self.dist, rows).items()
+        }
+        if "label" in scores:
+            scores["label"] = pd.array(scores["label"], dtype="Int64")
+        while not set(frame.columns).isdisjoint(scores):
+            scores = {f"fit_{name}": values for name, values in scores.items()}
+        return frame.assign(**scores)
+
+    def profile(self, name: str, *, level: float = 0.95) -> "Profile":
+        """The profile likelihood of a row of `params`: its interval, and the curve to plot."""
+        from skewkit.fitting.profile import profile
+
+        return profile(self, name, level)
+
+    def goodness_of_fit(
+        self, *, replicates: int = 199, seed: int = 0, rows: int = 2000
+    ) -> "Goodness":
+        """Test whether the data could have come from this model, with any parameters.
+
+        Samples are drawn from the fit, rounded and censored as the data was, and refitted.
+
+        Args:
+            replicates: The most samples to draw; the least p-value is 1 / (replicates + 1).
+                Drawing stops as soon as the model can no longer be rejected at the 5% level.
+            seed: Chooses the samples.
+            rows: Larger data is tested on a random subset of about this size.
+
+        Raises:
+            DataError: If the fit is degenerate, or its weights are not whole numbers.
+        """
+        from skewkit.fitting.goodness import goodness_of_fit
+
+        return goodness_of_fit(self, replicates, seed, rows)
+
+    def _leading_fit(self) -> "Fit":
+        return self
+
+    def _answer(self, question: "Question") -> Estimate:
+        from skewkit.fitting.intervals import answer
+
+        return answer(self, question)
+
+    def _rows(self, data: Any) -> Observations:
+        rows = self.observations if data is None else observe(self._select(data))
+        if rows.dim > 1:
+            rows.require_exact("a model of several columns")
+        return rows
 
     def _select(self, data: Any) -> dict[str, Any]:
         columns, named = split_columns(data)

@@ -1,0 +1,92 @@
+"""How far observations lie from a law: Anderson and Darling's statistic, for any kind of data."""
+
+from typing import Any
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.core.observations import Observations
+from skewkit.fitting.recording import Recording
+
+_EDGE = 1e-12  # No probability is taken nearer than this to 0 or 1.
+_NARROW = 1e-7  # An interval with less probability is as good as a point.
+_KNOTS = 160
+_REFERENCE = 4  # Draws from a law of several columns for each row of data.
+
+
+def anderson_darling(low: Array, high: Array) -> float:
+    """The statistic of rows that are each spread evenly over an interval within [0, 1].
+
+    Their empirical cdf is linear between the ends, so the integral has a closed form.
+    """
+    count = len(low)
+    low, high = low.clip(_EDGE, 1 - _EDGE), high.clip(_EDGE, 1 - _EDGE)
+    wide = high - low > _NARROW
+    rates = 1 / (high - low)[wide]
+    knots = np.concatenate([low, high[wide], [_EDGE / 2, 1 - _EDGE / 2]])
+    jumps, bends = np.zeros((2, len(knots)))
+    jumps[:count], bends[:count][wide], bends[count:-2] = ~wide, rates, -rates
+    order = knots.argsort()
+    knots, density = knots[order], bends[order].cumsum()[:-1] / count
+    gaps = np.diff(knots)
+    reached = jumps[order].cumsum()[:-1] / count + (density * gaps).cumsum() - density * gaps
+    # On each piece the empirical cdf less the uniform is a line, with these values at 0 and 1.
+    first = reached - density * knots[:-1]
+    last = first + density - 1
+    pieces = (
+        first**2 * np.log1p(gaps / knots[:-1])
+        + last**2 * np.log1p(gaps / (1 - knots[1:]))
+        - (density - 1) ** 2 * gaps
+    )
+    return count * float(pieces.sum())
+
+
+def _cdf(law: Any, points: Array) -> Array:
+    """The cdf: exact at `_KNOTS` of the points, the outermost included, and smooth in between."""
+    ordered = np.unique(points[np.isfinite(points)])
+    if len(ordered) < 2 * _KNOTS:
+        return np.append(law.cdf(ordered), [1.0, 0.0])[
+            np.where(points == -np.inf, -1, ordered.searchsorted(points))
+        ]
+    shares = np.sin(np.linspace(0, np.pi / 2, _KNOTS)) ** 2
+    knots = ordered[np.unique(np.rint(shares * (len(ordered) - 1)).astype(int))]
+    return np.where(np.isinf(points), points > 0, np.interp(points, knots, law.cdf(knots)))
+
+
+def discrepancy(
+    law: Any, data: Observations, recording: Recording, generator: np.random.Generator
+) -> float:
+    """The statistic of unweighted rows. A rounded value stands for all that would round to it."""
+    if data.dim > 1:
+        return _joint(law, data.values, recording, generator)
+    lower = data.values[:, 0]
+    upper = lower if data.upper is None else data.upper[:, 0]
+    half = recording.steps(data.values)[:, 0] / 2 * (lower == upper)
+    if not half.any() and data.upper is None:
+        chances = _cdf(law, lower)
+        return anderson_darling(chances, chances)
+    return anderson_darling(*_cdf(law, np.array([lower - half, upper + half])))
+
+
+def _joint(law: Any, values: Array, recording: Recording, generator: np.random.Generator) -> float:
+    """The root sum of squares of the statistics of several views, against draws from the law.
+
+    The views are the density, which sees tails and gaps in any direction, each column, and the
+    sum and difference of each column and the next. A law fitted to rounded values has taken up
+    their rounding error, so its draws are not rounded; the same noise on both breaks the ties.
+    """
+    count, dim = values.shape
+    both = np.vstack([values, law.rvs(max(1000, _REFERENCE * count), generator)])
+    if (steps := recording.steps(both)).any():
+        both += steps * (generator.random(both.shape) - 0.5)
+    low, middle, high = np.sort(both[count : count + 1000], axis=0)[[250, 500, 750]]
+    columns = ((both - middle) / (high - low)).T
+    first, second = columns[: dim if dim > 2 else 1], np.roll(columns, -1, axis=0)
+    second = second[: len(first)]
+    views = np.vstack([law.logpdf(both), columns, first + second, first - second])
+    own, drawn = np.sort(views[:, :count]), np.sort(views[:, count:])
+    ranks = np.array([each.searchsorted(row) for row, each in zip(own, drawn, strict=True)])
+    chances = (ranks + 0.5) / (drawn.shape[1] + 1)
+    odd = np.arange(1, 2 * count, 2)
+    statistics = -count - (np.log(chances) @ odd + np.log1p(-chances) @ odd[::-1]) / count
+    return float(np.linalg.norm(statistics))

@@ -1,0 +1,276 @@
+"""The profile likelihood of any smooth function of the parameters.
+
+A spring that pulls the function towards a target is added to the log-likelihood. Wherever that
+climb ends is a point of the profile, and the spring's tension is the profile's slope there. So
+Newton's method finds the end of an interval in a few climbs, without reparametrising a family.
+"""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.core.errors import DataError, require_choice
+from skewkit.core.results import Block, Heading, Result, Table
+from skewkit.distributions.base import quietly
+from skewkit.fitting.information import damped_inverse, principal_axes
+from skewkit.fitting.optimiser import Objective, climb
+from skewkit.fitting.result import Fit
+from skewkit.fitting.surface import TOLERANCE, Function, Surface
+from skewkit.numerics.threads import single_threaded_blas
+
+_STIFFNESS = 4.0  # Of the spring, beside the curvature of the profile.
+_NEARLY_SINGULAR = 0.02  # An eigenvalue of the information, scaled to a unit diagonal.
+_SCOUTS = 4
+_MOST_CLIMBS = 40
+_CURVE_POINTS = 15  # On each side.
+
+
+def normal_score(level: float) -> float:
+    """How many standard errors an interval of this level reaches on each side."""
+    if not (isinstance(level, float) and 0 < level < 1):
+        raise DataError(f"level must lie between 0 and 1, as in 0.95, but it is {level!r}.")
+    return -NormalDist().inv_cdf((1 - level) / 2)
+
+
+class _Stop(NamedTuple):
+    """A point of the profile, `distance` units out. `score` is the root of the deviance."""
+
+    distance: float
+    score: float
+    rate: float  # Of the score with distance.
+    point: Array
+    metric: Array
+
+
+class Profiler:
+    """Walks out from a fit along the profile of one function, on the side 1 or -1."""
+
+    def __init__(self, surface: Surface, function: Function) -> None:
+        self._surface, self._function = surface, function
+        self._objective = surface.ascent.objective(surface.sample, surface.penalty)
+        self._known: dict[bytes, tuple[float, Array]] = {}
+        point, top, metric = surface.point, surface.peak.value, surface.peak.metric
+        self.centre = self._origin = self._slopes(point)[0]
+        if surface.likelihood.kinked:  # Its rounded form lends the profile a shape, not a place.
+            (point,), (top,), (metric,) = self._climb(self._objective, point[None], metric[None])
+            self._origin = self._slopes(point)[0]
+        self._top, self._start = top, _Stop(0.0, 0.0, 1.0, point, metric)
+        self._scouts = self._scouting_points()
+        #: About a standard error. Where a limit makes that vanish, the scouts know better.
+        self._unit = self._spread(self._start) or max(map(self._spread, self._scouts), default=0)
+
+    def _scouting_points(self) -> list[_Stop]:
+        """Other starts, where the gradient may be 0 at a point that is not the highest."""
+        likelihood, peak = self._surface.likelihood, self._surface.peak
+        assert peak.curvature
+        information, free, _ = peak.curvature
+        stuck = abs(self._objective(peak.point[None])[1][0, ~free]) < 1e-6 if not free.all() else 0
+        weak = principal_axes(information)[0] < _NEARLY_SINGULAR
+        if likelihood.model.components > 1 or not (np.any(stuck) or weak.any()):
+            return []
+        summary = self._surface.sample.summary(1024)
+        points = likelihood.starts(summary, np.random.default_rng(0), _SCOUTS)
+        metrics = damped_inverse(likelihood.empirical_information(points, summary))
+        return [_Stop(0.0, 0.0, 1.0, *each) for each in zip(points, metrics, strict=True)]
+
+    def _slopes(self, point: Array) -> tuple[float, Array]:
+        if (key := point.tobytes()) not in self._known:
+            try:
+                self._known[key] = self._surface.slopes(self._function, point)
+            except DataError:  # A trial point may be too wild to be a law.
+                self._known[key] = np.nan, point * np.nan
+        return self._known[key]
+
+    def _spread(self, stop: _Stop) -> float:
+        gradient = np.nan_to_num(self._slopes(stop.point)[1], posinf=0, neginf=0)
+        size = abs(gradient).max(initial=0)
+        return size and size * np.sqrt(abs(gradient / size @ stop.metric @ (gradient / size)))
+
+    def _climb(self, objective: Objective, points: Array, metrics: Array) -> tuple[Array, ...]:
+        likelihood = self._surface.likelihood
+        return climb(
+            objective,
+            points,
+            metrics,
+            likelihood.box,
+            tolerance=TOLERANCE,
+            steps=100 + 5 * likelihood.size,
+            abandon=lambda points, values, gains: gains < 30 * TOLERANCE,
+        )
+
+    def _pulled(self, starts: list[_Stop], side: int, aim: float, score: float) -> _Stop:
+        """The best that climbs come to, under a spring set to end at `aim` with about `score`."""
+        surface, last, unit = self._surface, starts[0], side * self._unit
+        stiffness = _STIFFNESS * max(last.rate, score / aim) ** 2
+        target = aim + score * last.rate / stiffness
+
+        def objective(points: Array) -> tuple[Array, Array]:
+            values, gradients = self._objective(points)
+            values[surface.likelihood.collapsed(points, surface.sample, finished=False)] = -np.inf
+            for index in np.flatnonzero(np.isfinite(values)):
+                line, slopes = self._slopes(points[index])
+                stretch = target - (line - self._origin) / unit
+                values[index] -= stiffness * stretch**2 / 2
+                gradients[index] += stiffness * stretch * (slopes / unit)
+            return values, gradients
+
+        def stiffened(stop: _Stop) -> Array:
+            slopes = np.nan_to_num(self._slopes(stop.point)[1] / unit, posinf=0, neginf=0)
+            along = stop.metric @ slopes
+            give, wanted = slopes @ along, 1 / (stiffness + last.rate**2)
+            return stop.metric - np.outer(along, along) * np.fmax(0, (give - wanted) / give**2)
+
+        points, values, metrics = self._climb(
+            objective,
+            np.array([each.point for each in starts]),
+            np.array([*map(stiffened, starts)]),
+        )
+        if not np.isfinite(values[best := values.argmax()]):
+            return last
+        distance = (self._slopes(points[best])[0] - self._origin) / unit
+        tension = stiffness * (target - distance)
+        found = np.sqrt(max(2 * (self._top - values[best]) - tension**2 / stiffness, 1e-12))
+        return _Stop(
+            distance, found, max(tension, 1e-12) / max(found, 0.1), points[best], metrics[best]
+        )
+
+    def end(self, side: int, score: float) -> tuple[float, bool]:
+        """Where the root of the deviance reaches `score`, and True; or how far it can go."""
+        if not (np.isfinite(self.centre) and self._unit > 0):
+            return self.centre, False
+        stop, inside, outside, scouts = self._start, 0.0, np.inf, self._scouts
+        for _ in range(_MOST_CLIMBS):
+            aim = min(stop.distance + (score - stop.score) / stop.rate, 4 * inside + 2 * score)
+            if not inside < aim < outside:
+                aim = (inside + min(outside, 3 * inside + score)) / 2
+            before, stop = stop, self._pulled([stop], side, aim, score)
+            close = abs(stop.score - score) < 0.01
+            stalled = abs(stop.distance - before.distance) <= 1e-5 * abs(stop.distance) + 1e-9
+            if scouts and (close or stalled):
+                other, scouts = self._pulled([stop, *scouts], side, aim, score), []
+                if other.distance > stop.distance + 1e-3 and other.score < score - 0.01:
+                    stop, outside, close, stalled = other, np.inf, False, False
+            if close:
+                reached = stop.distance + np.clip((score - stop.score) / stop.rate, *_near(stop))
+                return self._line(side, reached), True
+            if stop.score < score:
+                inside = max(inside, stop.distance)
+                outside = outside if outside > inside else np.inf
+            else:
+                outside = min(outside, stop.distance)
+            if stalled and (outside == np.inf or outside - inside < 1e-3 * outside):
+                break
+        if outside < np.inf:
+            return self._line(side, outside), True
+        return self._line(side, inside if stalled else np.inf), False
+
+    def _line(self, side: int, distance: float) -> float:
+        return self.centre + side * self._unit * distance
+
+    def curve(self, side: int, end: float, score: float) -> list[tuple[float, float]]:
+        """Values of the function out to a little beyond `end`, each with its deviance."""
+        reach = min(abs(end - self.centre) / self._unit, 30.0) if self._unit else 0.0
+        stop, found = self._start, []
+        for aim in np.linspace(0, 1.4 * reach, _CURVE_POINTS + 1)[1:] if reach > 1e-6 else ():
+            expected = min(stop.score + stop.rate * (aim - stop.distance), 2 * score)
+            before, stop = stop, self._pulled([stop, *self._scouts], side, aim, max(expected, 0.1))
+            if stop.distance < before.distance + 1e-4 * reach:
+                break
+            found.append((self._line(side, stop.distance), stop.score**2))
+            if stop.score > 1.5 * score:
+                break
+        return found
+
+
+def _near(stop: _Stop) -> tuple[float, float]:
+    return -0.05 * stop.distance, 0.05 * stop.distance
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Profile(Result):
+    """The result of `Fit.profile`.
+
+    Attributes:
+        name: A row of the fit's `params`.
+        lower, upper: The ends of the interval, where `deviance` reaches `cutoff`. If it never
+            does, that end is the end of the parameter's range.
+        values, deviance: The curve: twice the fall in the highest log-likelihood when the
+            parameter is held at each of these rising values.
+    """
+
+    name: str
+    estimate: float
+    lower: float
+    upper: float
+    level: float
+    values: Array
+    deviance: Array
+    notes: tuple[str, ...]
+
+    reported: ClassVar = (
+        *("name", "estimate", "lower", "upper", "level", "cutoff", "values", "deviance", "notes"),
+    )
+
+    @property
+    def cutoff(self) -> float:
+        """The quantile at `level` of the chi-square law with one degree of freedom."""
+        return normal_score(self.level) ** 2
+
+    def blocks(self) -> list[Block]:
+        return [
+            Heading(f"{self.name}: {100 * self.level:g}% profile-likelihood interval"),
+            Table(
+                ("parameter", "estimate", "lower", "upper"),
+                ((self.name, self.estimate, self.lower, self.upper),),
+            ),
+        ]
+
+
+def _scale(keyword: str, low: float, high: float) -> tuple[Any, Any]:
+    """A map to the line and back, which is finite wherever the parameter may lie."""
+    if keyword == "df":
+        return lambda df: -np.log1p(1 / df), lambda line: 1 / abs(np.expm1(-line))
+    if keyword in ("kappa", "power") or (keyword == "shape" and low < 0):
+        return np.arcsinh, np.sinh
+    if low == 0 and (high == np.inf or keyword == "precision_ratio"):
+        return np.log, np.exp
+    return np.positive, np.positive
+
+
+@quietly
+def profile(fit: Fit, name: str, level: float) -> Profile:
+    score = normal_score(level)
+    with single_threaded_blas():
+        surface = Surface(fit)
+        likelihood = surface.likelihood
+        names = [row.name for row in likelihood.rows]
+        index = names.index(require_choice("parameter", name, names))
+        _, low, high, _ = likelihood.rows[index]
+        keyword = name.partition("[")[0]
+        if name in fit.model.fixed or not np.isnan(_given(fit.model.fixed, keyword)).any():
+            raise DataError(f"{name} is fixed, so it has no profile.")
+        forth, back = _scale(keyword, low, high)
+
+        def function(points: Array) -> Array:  # The fit's own point sets the components' order.
+            return forth(likelihood.estimates(np.vstack([surface.point, points]))[1:, index])
+
+        profiler = Profiler(surface, function)
+        ends, curve, notes = [], [(profiler.centre, 0.0)], []
+        for side, limit, word in (-1, low, "below"), (1, high, "above"):
+            line, reached = profiler.end(side, score)
+            ends.append(float(np.clip(back(line), low, high)) if reached else limit)
+            curve += profiler.curve(side, line, score)
+            if not reached:
+                notes.append(f"The data does not bound {name} {word}, within its range.")
+    if surface.penalty.strength:
+        notes.append("This is the profile of the penalised likelihood.")
+    lines, deviance = np.array(sorted(curve)).T
+    estimate = fit.estimates.rows[index][1]
+    return Profile(name, estimate, ends[0], ends[1], level, back(lines), deviance, tuple(notes))
+
+
+def _given(fixed: Any, keyword: str) -> Array:
+    return np.array(fixed.get(keyword, np.nan), float)

@@ -1,0 +1,129 @@
+"""Numbers that follow from a law, each with a scale on which its likelihood is nearly normal."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.core.errors import DataError, require_choice
+from skewkit.core.text import listed
+from skewkit.distributions.parameters import as_numbers
+from skewkit.fitting.ranges import from_line, line_slope, to_line
+
+_MOST = 1000
+
+
+class Quantity(ABC):
+    """A function of a law. Its range, from `low` to `high`, is stretched over the whole line."""
+
+    label: str
+    low: Any = -np.inf
+    high: Any = np.inf
+
+    @abstractmethod
+    def of(self, law: Any) -> float:
+        """The quantity itself."""
+
+    def lines(self, laws: Sequence[Any]) -> Array:
+        """Where each law puts it on the line."""
+        return to_line(np.array([self.of(law) for law in laws]), self.low, self.high)
+
+    def value(self, line: Array) -> Array:
+        return from_line(line, self.low, self.high)
+
+    def slope(self, line: Array) -> Array:
+        """The derivative of `value`."""
+        return 1 / line_slope(self.value(line), self.low, self.high)
+
+
+def _marginal(law: Any, column: int) -> Any:
+    return law if law.dim == 1 else law.marginal(column)
+
+
+class Exceedance(Quantity):
+    """Its line is asinh(log odds), which keeps every digit and stays gentle in far tails."""
+
+    low, high = 0.0, 1.0
+
+    def __init__(self, limit: float, name: str, column: int) -> None:
+        self.label, self._limit, self._column = f"P({name} > {limit:.10g})", limit, column
+
+    def of(self, law: Any) -> float:
+        return _marginal(law, self._column).sf(self._limit)
+
+    def lines(self, laws: Sequence[Any]) -> Array:
+        return np.arcsinh([self._log_odds(_marginal(law, self._column)) for law in laws])
+
+    def _log_odds(self, law: Any) -> float:
+        above = law.logsf(self._limit)
+        return above - (np.log1p(-np.exp(above)) if above < -0.1 else law.logcdf(self._limit))
+
+    def value(self, line: Array) -> Array:
+        return np.exp(-np.logaddexp(0, -np.sinh(line)))
+
+    def slope(self, line: Array) -> Array:
+        return np.nan_to_num(self.value(line) * self.value(-line) * np.cosh(line))
+
+
+class Quantile(Quantity):
+    def __init__(self, share: float, name: str, column: int, law: Any) -> None:
+        if not 0 < share < 1:
+            raise DataError(f"p must lie between 0 and 1, as in 0.99, but it is {share:g}.")
+        self.label = f"{100 * share:.10g}% quantile of {name}"
+        self._share, self._column = share, column
+        self.low, self.high = _marginal(law, column).support()
+        self._last = np.nan
+
+    def of(self, law: Any) -> float:
+        return _marginal(law, self._column).ppf(self._share)
+
+    def lines(self, laws: Sequence[Any]) -> Array:
+        self._last = self._near(laws[0])
+        found = np.array([self._last, *map(self._near, laws[1:])])
+        return to_line(found, self.low, self.high)
+
+    def _near(self, law: Any) -> float:
+        """Newton's method from the last answer, since a search from nothing costs far more."""
+        law, x, upper = _marginal(law, self._column), self._last, self._share > 0.5
+        target = np.log1p(-self._share) if upper else np.log(self._share)
+        for _ in range(6):
+            tail = law.logsf(x) if upper else law.logcdf(x)
+            if not abs(tail - target) < 3:
+                break
+            x += (tail - target) * np.exp(tail - law.logpdf(x)) * (1 if upper else -1)
+            if abs(tail - target) < 1e-4:
+                return x
+        return law.ppf(self._share)
+
+
+class Custom(Quantity):
+    """One element of what a user's function returns."""
+
+    def __init__(
+        self, function: Callable[[Any], Any], index: int, label: str, bounds: Array
+    ) -> None:
+        self._function, self._index, self.label = function, index, label
+        self.low, self.high = bounds
+
+    def of(self, law: Any) -> float:
+        return as_numbers(self._function(law), "The function's result").flat[self._index]
+
+
+def several(values: Any, label: str) -> tuple[list[float], bool]:
+    """One number or a few as a list, and whether it was one alone."""
+    numbers = as_numbers(values, label)
+    if numbers.ndim > 1 or not 0 < numbers.size <= _MOST:
+        raise DataError(f"{label} must be one number or a list of up to {_MOST:,}.")
+    if np.isnan(numbers).any():
+        raise DataError(f"{label} is missing or not a number.")
+    return numbers.ravel().tolist(), not numbers.ndim
+
+
+def chosen_column(names: tuple[str, ...], column: str | None) -> tuple[str, int]:
+    """The name and position of the column that a question is about."""
+    if column is None and len(names) > 1:
+        raise DataError(f"The model has the columns {listed(map(repr, names))}; give a `column`.")
+    name = names[0] if column is None else require_choice("column", str(column), names)
+    return name, names.index(name)

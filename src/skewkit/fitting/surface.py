@@ -1,0 +1,91 @@
+"""A fit's likelihood, rebuilt from the fit alone: to explore, and to refit from."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.core.errors import DataError
+from skewkit.core.observations import Observations
+from skewkit.distributions.base import Distribution
+from skewkit.fitting.ascent import Ascent, Peak, with_newton_metric
+from skewkit.fitting.families import likelihood_for, sample_for
+from skewkit.fitting.information import principal_axes, standard_errors
+from skewkit.fitting.kinks import ascent_for
+from skewkit.fitting.likelihood import PENALIZED, PLAIN
+from skewkit.fitting.result import Fit, model_label
+
+#: Points (points, size) that lie close together -> a number for each.
+Function = Callable[[Array], Array]
+
+#: Of a log-likelihood: it leaves an estimate within half a percent of a standard error.
+TOLERANCE = 1e-5
+
+
+def _ascent_at(fit: Fit, observations: Observations) -> tuple[Ascent, Array]:
+    """The ascent of the fit's model on any observations, and the point of the fit's law."""
+    sample = sample_for(observations, fit.family)
+    likelihood = likelihood_for(fit.model, sample)
+    point = likelihood.start_at(fit.dist, sample) if likelihood.size else np.empty(0)
+    for limit in likelihood.box[:2]:  # The way through the data's units costs the last digits.
+        point = np.where(abs(point - limit) < 1e-12, limit, point)
+    return ascent_for(likelihood, sample, fit.penalty), point
+
+
+class Surface:
+    """Use it with NumPy's warnings off."""
+
+    def __init__(self, fit: Fit) -> None:
+        if fit.status == "degenerate":
+            raise DataError(
+                f"The {model_label(fit.family, fit.components)} fit is degenerate, so no "
+                "conclusion can rest on it; try another model."
+            )
+        self.fit = fit
+        self.ascent, self.point = _ascent_at(fit, fit.observations)
+        self.likelihood, self.sample = self.ascent.likelihood, self.ascent.sample
+        self.penalty = PENALIZED if fit.status == "penalized" else PLAIN
+
+    @cached_property
+    def peak(self) -> Peak:
+        """The fit's point with its curvature, which also gives the metric unless it is flat."""
+        peak = self.ascent.measure(self.ascent.held_at(self.point, self.penalty))[0]
+        assert peak.curvature
+        information, free, _ = peak.curvature
+        if (principal_axes(information)[0] > 1e-4).all():
+            return with_newton_metric(peak, information, free)
+        return peak
+
+    @cached_property
+    def steps(self) -> Array:
+        """For differences of a function of the law, which loses digits to a distant origin."""
+        assert self.peak.curvature
+        noise = 2e-16 * np.max(abs(self.sample.centre) / self.sample.spread)
+        return self.peak.curvature.steps * np.clip(1e6 * np.sqrt(noise), 10, 1e4)
+
+    def slopes(self, function: Function, point: Array) -> tuple[float, Array]:
+        """A function's value and gradient, by differences within the limits."""
+        steps = np.where(point + self.steps > self.likelihood.box.upper, -self.steps, self.steps)
+        values = function(np.vstack([point, point + np.diag(steps)]))
+        return values[0], (values[1:] - values[0]) / steps
+
+    def stderr(self, function: Function) -> float:
+        """By the delta method, with parameters at a limit held there. NaN if the data is mute."""
+        assert self.peak.curvature
+        information, free, _ = self.peak.curvature
+        gradient = self.slopes(function, self.point)[1][free]
+        return standard_errors(gradient[None], information)[0] if gradient.any() else 0.0
+
+    def refit(self, observations: Observations) -> Distribution | None:
+        """The law of the nearest maximum for other data, or None if the climb collapses."""
+        if not self.likelihood.size:
+            return self.fit.dist
+        ascent, point = _ascent_at(self.fit, observations)
+        metric = self.peak.metric * (self.sample.count / ascent.sample.count)
+        start = replace(self.peak, point=point, metric=metric, box=ascent.likelihood.box)
+        peak = ascent.finish([start], TOLERANCE)[0]
+        if peak is None and ascent.likelihood.skewed and self.fit.penalty is None:
+            peak = ascent.screen([start], ascent.sample, -np.inf, penalized=True)[0]  # Too steep.
+        return peak and ascent.likelihood.distribution(peak.point)
