@@ -20,6 +20,7 @@ SIGMA = Parameter("sigma", low=0.0, typical=(0.3, 0.8))
 class Lognormal(WarpedLaw):
     """The law of exp(Y), where Y is normal with mean `mu` and standard deviation `sigma`."""
 
+    family = "lognormal"
     parameters = (MU, SIGMA)
     mu: Values = 0.0
     sigma: Values = 1.0
@@ -36,6 +37,8 @@ class KappaLognormal(WarpedLaw):
     modes, but never three.
     """
 
+    family = "kappa-lognormal"
+    unit_bound = (family,)
     variants = ("scaled-kappa-lognormal",)
     parameters = (MU, SIGMA, KAPPA, SCALE)
     mu: Values = 0.0

@@ -21,6 +21,7 @@ SHAPE = Parameter("shape", low=0.0, typical=(1.5, 5.0))
 class Gamma(Univariate):
     """The gamma law, whose density is in proportion to x**(shape - 1) exp(-x / scale)."""
 
+    family = "gamma"
     parameters = (SHAPE, SCALE)
     shape: Values
     scale: Values = 1.0
@@ -118,6 +119,7 @@ class LogExponential(Univariate):
 class Weibull(WarpedLaw):
     """The Weibull law, in which P(X > x) = exp(-(x / scale)**shape)."""
 
+    family = "weibull"
     parameters = (SHAPE, SCALE)
     shape: Values
     scale: Values = 1.0

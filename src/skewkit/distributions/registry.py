@@ -50,7 +50,7 @@ def settings_for(family: str) -> set[str]:
     return {each.name for each in dataclasses.fields(law)} - {each.name for each in law.parameters}
 
 
-def law_for(family: str, dim: int) -> type | None:
+def law_for(family: str, dim: int) -> Any:
     """The class of `family` for `dim` columns, or None if it has no such form."""
     form = Univariate if dim == 1 else Multivariate
     classes = _families()[require_choice("family", family, _families())]

@@ -54,7 +54,7 @@ def compare(
     require_choice("criterion", criterion, CRITERIA)
     options, observations = Options(penalty, seed, starts), observe(data, weights)
     laws = {name: law_for(name, observations.dim) for name in family_names()}
-    suited = [name for name, law in laws.items() if law and getattr(law, "by_default", True)]
+    suited = [name for name, law in laws.items() if law and name not in law.unit_bound]
     counts = _several(components)
     models = [
         checked(Model(family, count, shared_tails, common_scale))

@@ -36,13 +36,14 @@ def degenerate_notes(ascent: Ascent) -> list[str]:
 
 
 def _rows_moved_by(likelihood: Likelihood, peak: Peak, which: Array) -> dict[str, float]:
-    """The parameters that depend on the coordinates `which`, with their values."""
+    """The parameters that depend on the coordinates `which`, alone if any do, with their values."""
     inward = np.where(peak.point >= likelihood.box.upper, -1e-9, 1e-9) * (1 + abs(peak.point))
-    here, moved = likelihood.estimates(
-        np.array([peak.point, peak.point + which * inward]), centred=True
-    )
+    moves = np.array([0 * inward, which * inward, ~which * inward])
+    here, moved, otherwise = likelihood.estimates(peak.point + moves, centred=True)
+    alone = (here != moved) & (here == otherwise)
+    named = np.flatnonzero(alone if alone.any() else here != moved)
     values = likelihood.estimates(peak.point[None])[0]
-    return {likelihood.rows[index].name: values[index] for index in np.flatnonzero(here != moved)}
+    return {likelihood.rows[index].name: values[index] for index in named}
 
 
 def judge(ascent: Ascent, peak: Peak) -> tuple[str, list[str]]:

@@ -69,6 +69,8 @@ class Distribution(Parametrised):
     family: ClassVar[str]
     #: Other families that give this law, and differ only in how they are fitted.
     variants: ClassVar[tuple[str, ...]] = ()
+    #: Those of its families whose fit depends on units, and which `compare` tries only if asked.
+    unit_bound: ClassVar[tuple[str, ...]] = ()
 
     @property
     @abstractmethod

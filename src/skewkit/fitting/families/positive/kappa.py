@@ -1,0 +1,172 @@
+"""The kappa-lognormal likelihood, with a scale of 1 or one within the range of the data.
+
+It is even in kappa, so kappa = 0 is always stationary and would trap a climb. The coordinate is
+instead log1p((kappa reach)**2), where `reach` is the furthest that a log can lie from the scale's.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.core.errors import DataError
+from skewkit.fitting.families.positive.likelihood import PositiveLikelihood, mean_and_deviation
+from skewkit.fitting.likelihood import PLAIN, Model
+from skewkit.fitting.sample import Sample
+from skewkit.numerics.kappa import deform, log_cosh, terms, undeform
+from skewkit.numerics.positive_sums import CENTRE, KAPPA, PIVOT, SQUARE, WIDTH, by_row
+
+#: The search limit of kappa times the reach. Squares of ln_kappa overflow a little beyond.
+MOST_BEND = 300.0
+_BENDS = np.array([0.5, 1.2, 2.2, 3.5, 5.5, 9.0, 16.0, 40.0])  # Likewise, those that starts try.
+_SPIKE = 0.1  # Log-likelihood per observation that a fit may owe to ties.
+_UNITS = (
+    "This law depends on the data's units, because the value 1 is special to it; "
+    "scaled-kappa-lognormal does not."
+)
+
+
+class KappaLikelihood(PositiveLikelihood):
+    kind = KAPPA
+
+    def __init__(self, model: Model, sample: Sample) -> None:
+        scaled = model.family == "scaled-kappa-lognormal"
+        self.keywords = ("mu", "sigma", "kappa", "scale")[: 3 + scaled]
+        super().__init__(model, sample)
+        self.notes = () if scaled else (_UNITS,)
+        if not scaled or (self._fixed.get("kappa") == 0 and "mu" not in self._fixed):
+            self._fixed.setdefault("scale", 1.0)
+        low, high = sample.values[0, 0], sample.values[0, -1]
+        self._pivot = None
+        if "scale" in self._fixed:
+            self._pivot = pivot = self._standardised(self._fixed["scale"])
+            self._reach = max(high - pivot, pivot - low)
+        else:
+            self._reach = high - low
+        most = MOST_BEND / (self._reach * self._spread)
+        if self._fixed.get("kappa", 0) > most:
+            raise DataError(f"kappa can be at most {most:.4g} for this data, or it overflows.")
+        self._confine(
+            np.array([-np.inf, -np.inf, 0.0, low]),
+            np.array([np.inf, np.inf, np.log1p(MOST_BEND**2), high]),
+            np.array([np.inf, 2.0, 1.5, (high - low) / 4]),
+        )
+        self._sample = sample
+
+    def contains(self, family: str, components: int) -> bool:
+        return (family, components) == ("lognormal", 1) and not self._fixed.get("kappa")
+
+    def _coordinates(self, values: Mapping[str, Any]) -> Array:
+        kappa, scale = values.get("kappa", 0.0), values.get("scale", 1.0)
+        log = undeform(values["mu"], kappa)
+        pivot = self._standardised(scale)
+        width = np.log(values["sigma"] / self._spread) - log_cosh(kappa * log)
+        bend = np.log1p(np.square(kappa * self._spread * self._reach))
+        return np.array([pivot + log / self._spread, width, bend, pivot])
+
+    def _values(self, laws: Array, centred: bool) -> dict[str, Array]:
+        centre, width, square, pivot = laws.T
+        k, offset = np.sqrt(np.maximum(square, 0)), centre - pivot
+        mu = deform(offset, k)
+        return {
+            "mu": self._spread * (mu - offset + centre if centred and self._pivot else mu),
+            "sigma": self._spread * np.exp(width) * np.cosh(k * offset),
+            "kappa": k / self._spread,
+            "scale": self._in_units(pivot, centred),
+        }
+
+    def _complete(self, laws: Array, slopes: Array) -> None:
+        fixed, (centre, width, square, pivot) = self._fixed, laws.T
+        if "kappa" in fixed:
+            square[:] = (fixed["kappa"] * self._spread) ** 2
+        else:
+            slopes[:, SQUARE] *= np.exp(square)[:, None] / self._reach**2
+            square[:] = np.expm1(square) / self._reach**2
+        if self._pivot is not None:
+            pivot[:] = self._pivot
+        if "mu" not in fixed and "sigma" not in fixed:
+            return
+        for index, k in enumerate(np.sqrt(np.maximum(square, 0))):
+            own = slopes[index]
+            if "mu" in fixed:
+                centre[index] = pivot[index] + undeform(fixed["mu"] / self._spread, k)
+            at = terms(centre[index] - pivot[index], k)
+            if "mu" in fixed:
+                own[CENTRE] = own[PIVOT] - at.y_by_square / at.y_by_log * own[SQUARE]
+            if "sigma" in fixed:
+                width[index] = np.log(fixed["sigma"] / self._spread) - at.log_slope
+                own[WIDTH] = at.log_slope_by_log * (own[PIVOT] - own[CENTRE])
+                own[WIDTH] -= at.log_slope_by_square * own[SQUARE]
+
+    def start_count(self) -> int:
+        return 3 if self._pivot is not None else 8
+
+    def persistence(self, sample: Sample) -> tuple[int, int]:
+        return 4, 1
+
+    def starts(self, sample: Sample, rng: np.random.Generator, count: int) -> Array:
+        """The best kappa of a grid at each of several scales, or the best few at a fixed one."""
+        values, held = sample.values[0], "kappa" in self._fixed
+        if self._pivot is None:
+            # Both ends, and the best of three in each stretch between them.
+            levels = (np.arange(3 * count) + rng.random() - 3) / (3 * max(count - 2, 1))
+            running = (np.cumsum(sample.row_weights()) - sample.row_weights() / 2) / sample.count
+            pivots = np.interp(levels, running, values).reshape(count, 3, 1)
+        else:
+            pivots = np.full((1, 1, 1), self._pivot)
+        bends = _BENDS * np.exp(rng.uniform(-0.2, 0.2))
+        if held:
+            bends = np.array([self._fixed["kappa"] * self._spread * self._reach])
+        k = bends / self._reach
+        mean, deviation = mean_and_deviation(deform(values - pivots[..., None], k[:, None]), sample)
+        offset = undeform(mean, k)
+        grid = np.broadcast_arrays(
+            pivots + offset, np.log(deviation) - log_cosh(k * offset), np.log1p(bends**2), pivots
+        )
+        points = np.stack(grid, axis=-1)[..., self._free].reshape(len(pivots), -1, self.size)
+        logliks = self.evaluate(points.reshape(-1, self.size), sample, PLAIN)[0]
+        order = np.argsort(-logliks.reshape(len(pivots), -1), axis=1)[:, : count // len(pivots)]
+        return np.take_along_axis(points, order[..., None], axis=1).reshape(-1, self.size)
+
+    def limit_near(self, point: Array) -> Array:
+        """At kappa = 0 the scale is idle. It goes to the end at which kappa has most to gain."""
+        if "kappa" in self._fixed or point[at := list(self._free).index(SQUARE)] > 1e-4:
+            return point
+        limit = point.copy()
+        limit[at] = 0.0
+        if self._pivot is None and "mu" not in self._fixed:
+            values, sample = self._sample.values[0], self._sample
+            mean, deviation = mean_and_deviation(values, sample)
+            skew = ((values - mean) / deviation) ** 3 @ sample.row_weights() / sample.count
+            limit[-1] = values[-1 if skew > 1e-9 else 0]
+        return limit
+
+    def collapsed(self, points: Array, sample: Sample, *, finished: bool) -> Array:
+        """Whether a large kappa has closed a mode in on tied values.
+
+        Their density then overstates the probability of the stretch that rounds to each.
+        """
+        spikes = np.zeros(len(points), bool)
+        tied = np.flatnonzero(sample.weights > max(1, sample.count / 50))
+        if not finished or "kappa" in self._fixed or not len(tied):
+            return spikes
+        from scipy.special import ndtr
+
+        laws, values = self._expand(points)[0], sample.values[0]
+        gaps = np.diff(values, prepend=-np.inf, append=np.inf)
+        values, gaps = values[tied], np.minimum(gaps[tied], gaps[tied + 1])
+        for case in np.flatnonzero(laws[:, SQUARE] * self._reach**2 > 9):
+            centre, width, square, pivot = laws[case]
+            k, sides = np.sqrt(square), values + np.array([[-0.5], [0.5]]) * gaps
+            z = deform(sides - pivot, k) - deform(centre - pivot, k)
+            z /= np.exp(width) * np.cosh(k * (centre - pivot))
+            below, above = ndtr(np.where(z[0] > 0, -z, z))
+            density = by_row(KAPPA, laws, self._spread, np.full(len(tied), case), values)[0]
+            excess = density + np.log(gaps / abs(above - below))
+            spikes[case] = excess @ sample.weights[tied] > _SPIKE * sample.count
+        return spikes
+
+    def stand_in(self, sample: Sample) -> Array:
+        mean, deviation = mean_and_deviation(sample.values[0], sample)
+        return np.array([mean, np.log(deviation), 0.0, mean])[self._free]
