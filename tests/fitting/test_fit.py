@@ -240,7 +240,7 @@ class TestConstraints:
         (COLUMN, {"seed": -1}, "seed must be"),
         (np.append(COLUMN, 1e200), {}, "1e100 times"),
         (np.eye(60, 51), {}, "51 columns"),
-        (pd.Series(pd.arrays.IntervalArray.from_breaks(range(9))), {}, "censored"),
+        ({"a": pd.arrays.IntervalArray.from_breaks(range(401)), "b": COLUMN}, {}, "censored"),
     ],
 )
 def test_bad_input_names_its_cause(data, options, message):

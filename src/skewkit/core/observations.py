@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.core.censored import interval_text
 from skewkit.core.columns import read_numbers, require_same_order, split_columns
 from skewkit.core.errors import DataError
 from skewkit.core.plain import Plain
@@ -56,6 +57,9 @@ class Observations(Plain):
                 f"The data has {counted(rows, 'complete row')} of {counted(self.dim, 'column')}; "
                 "it needs more rows than columns."
             )
+        if self.upper is not None:
+            self._require_apart(self.values.max(axis=0), self.upper.min(axis=0))
+            return
         low, high = self.values.min(axis=0), self.values.max(axis=0)
         size = np.maximum(abs(low), abs(high))
         for name, value, same in zip(
@@ -65,6 +69,16 @@ class Observations(Plain):
                 raise DataError(f"Column {name!r} is constant: every value is {value:.10g}.")
         if self.dim > 1:
             self._require_independent(size)
+
+    def _require_apart(self, floors: Array, ceilings: Array) -> None:
+        """If one value suits every row, a spike on it is likelier than any law."""
+        for name, floor, ceiling in zip(self.names, floors, ceilings, strict=True):
+            if floor <= ceiling:
+                where = f"{floor:.10g}" if floor == ceiling else interval_text(floor, ceiling)
+                raise DataError(
+                    f"Column {name!r} is too heavily censored to show any spread: every value "
+                    f"could be {where}."
+                )
 
     def _require_independent(self, size: Array) -> None:
         # Centring on a typical row and shrinking far ones keeps the rank, while a gross outlier

@@ -131,7 +131,8 @@ class Fitter:
                 f"The data has {observations.dim:,} columns and a fit takes up to {MAX_COLUMNS}; "
                 "choose some, or check that rows are observations."
             )
-        observations.require_exact("a fit")
+        if observations.dim > 1:
+            observations.require_exact("a fit of several columns")
         observations.require_spread()
         if observations.count <= observations.dim + 1e-9:
             raise DataError(
@@ -170,11 +171,15 @@ class Fitter:
                 self._samples[logs] = self._prepared(logs)
             sample = self._samples[logs]
             likelihood = self._likelihood(model, sample)
+            if not likelihood.censors:
+                self._observations.require_exact(f"the {model.family} family")
             if likelihood.size > sample.count:
                 raise DataError(
                     f"{counted(sample.count, 'observation')} cannot determine "
                     f"{counted(likelihood.size, 'parameter')}."
                 )
+            if sample.censoring:
+                sample.censoring.require_room_for(likelihood.size)
             ascent = ascent_for(likelihood, sample, self._options.penalty)
             if not likelihood.size:
                 held = replace(
@@ -218,7 +223,7 @@ class Fitter:
         if peak is None:
             stand_in = ascent.held_at(ascent.likelihood.stand_in(ascent.sample), PLAIN)
             return self._result(ascent, stand_in, "degenerate", degenerate_notes(ascent))
-        status, notes = judge(ascent, peak)
+        peak, status, notes = judge(ascent, peak)
         return self._result(ascent, peak, status, notes + doubts)
 
     def _as_nested(self, ascent: Ascent, other: Fit) -> Fit:

@@ -147,6 +147,10 @@ class Likelihood(ABC):
         """Which coordinates are tied up with a skewness that runs to infinity: (points, size)."""
         return np.zeros(points.shape, bool)
 
+    def hidden(self, point: Array, sample: Sample) -> Array:
+        """The coordinates of any component that lies unseen among the censored values."""
+        return np.zeros(self.size, bool)
+
     def past_inflection(self, point: Array, sample: Sample) -> Array:
         """A higher point close by, if a climb stopped on a level stretch; else `point` itself."""
         return point

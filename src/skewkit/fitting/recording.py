@@ -89,7 +89,7 @@ class _Rounding:
         distinct = np.unique(values)
         if len(distinct) < 2:
             return
-        ties = find_ties(values[order], weights[order].cumsum())
+        ties = find_ties(values[order], weights[order])
         self._origin, self._step = ties.median, ties.step
         finest = np.diff(distinct).min()
         if ties.step and _on_grid(distinct - self._origin, finest):

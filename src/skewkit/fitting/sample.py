@@ -14,8 +14,9 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations
 from skewkit.core.text import counted
+from skewkit.fitting.censoring import Censoring, distinct_intervals
 from skewkit.fitting.summaries import binned, thinned
-from skewkit.fitting.ties import find_ties
+from skewkit.fitting.ties import Ties, find_ties
 from skewkit.numerics.blocks import pieces
 
 #: Stands for a weight of one on every row, which saves storing them.
@@ -24,7 +25,11 @@ UNIT_WEIGHTS = np.empty(0)
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`values` is (columns, rows), and the data is `centre + spread * values`."""
+    """`values` is (columns, rows), and the data is `centre + spread * values`.
+
+    If there is `censoring`, `values` holds rough stand-ins for the censored rows, which serve only
+    to choose starts. A likelihood sums over `exact` and `censoring`.
+    """
 
     values: Array
     weights: Array
@@ -37,6 +42,7 @@ class Sample:
     piles: tuple[str, ...]  # Sentences about values that are tied far too often.
     pile_gaps: Array  # Standardised, from each column's pile to the next value, or 0.
     _: KW_ONLY
+    censoring: Censoring | None = None
     log_total: float = 0.0  # In a sample of logs, their weighted sum over the exact rows.
 
     @property
@@ -50,7 +56,19 @@ class Sample:
     @property
     def log_jacobian(self) -> float:
         """Add this to a log-likelihood of `values` to get that of the data."""
-        return -self.count * float(np.log(self.spread).sum()) - self.log_total
+        return -self.exact.count * float(np.log(self.spread).sum()) - self.log_total
+
+    @property
+    def exact(self) -> "Sample":
+        """The rows that are not censored, of which there may be none."""
+        return self._exact if self.censoring else self
+
+    @cached_property
+    def _exact(self) -> "Sample":
+        assert self.censoring
+        values, weights = self.censoring.values, self.censoring.weights
+        count = float(weights.sum()) if len(weights) else values.shape[1]
+        return replace(self, values=values, weights=weights, count=count, censoring=None)
 
     @property
     def binned(self) -> bool:
@@ -90,9 +108,18 @@ class Sample:
         if self.rows < 1.5 * rows:
             return self
         if rows not in self._summaries:
-            values, weights = (binned if self.binned else thinned)(self.values, self.weights, rows)
-            self._summaries[rows] = replace(self, values=values, weights=weights)
+            self._summaries[rows] = self._summarised(rows)
         return self._summaries[rows]
+
+    def _summarised(self, rows: int) -> "Sample":
+        if not self.censoring:
+            values, weights = (binned if self.binned else thinned)(self.values, self.weights, rows)
+            return replace(self, values=values, weights=weights)
+        share = min(self.exact.rows / self.rows, max(0.5, self.exact.count / self.count))
+        exact = self.exact.summary(max(32, int(rows * share)))
+        censoring = self.censoring.summary(exact.values, exact.weights, int(rows * (1 - share)))
+        values, weights = censoring.filled(self.count)
+        return replace(self, values=values, weights=weights, censoring=censoring)
 
 
 def prepare(observations: Observations, *, logs: bool = False) -> Sample:
@@ -101,13 +128,14 @@ def prepare(observations: Observations, *, logs: bool = False) -> Sample:
     With `logs`, it is the logs of the data that are standardised, and `centre` and `spread` too
     are in their units.
     """
+    build = _standardised if observations.upper is None else _censored
     if not logs:
-        return _standardised(observations, float)
+        return build(observations, float)
     ratios, unit = log_ratios(observations)
     origin = np.log(unit)
-    sample = _standardised(ratios, lambda value: np.exp(origin + value))
-    centre = sample.centre + origin
-    total = sample.count * centre[0] + sample.spread[0] * (sample.values[0] @ sample.row_weights())
+    sample = build(ratios, lambda value: np.exp(origin + value))
+    centre, exact = sample.centre + origin, sample.exact
+    total = exact.count * centre[0] + exact.spread[0] * (exact.values[0] @ exact.row_weights())
     return replace(sample, centre=centre, log_total=float(total))
 
 
@@ -141,17 +169,13 @@ def _standardised(observations: Observations, shown: Callable[[float], float]) -
     columns, weights = observations.values.T, observations.weights
     ties = []
     for column in columns:
-        if weights is None:
-            ordered, running = np.sort(column), None
-        else:
-            order = np.argsort(column)
-            ordered, running = column[order], np.cumsum(weights[order])
-        ties.append(find_ties(ordered, running))
+        ordered, shares = _in_order(column, weights)
+        ties.append(find_ties(ordered, shares))
     centre = np.array([found.median for found in ties])
     spread = np.array([found.spread for found in ties])
 
     if observations.dim == 1:
-        values, weights = ordered[None], None if weights is None else weights[order]
+        values, weights = ordered[None], shares
     else:
         del ordered
         # Irrational factors keep distinct rows apart.
@@ -159,13 +183,71 @@ def _standardised(observations: Observations, shown: Callable[[float], float]) -
             columns, weights, centre, np.cos(np.arange(len(centre)) + 0.3) / spread
         )
     values, merged = _merge(values, weights)
+    return _assembled(observations, values, merged, centre, spread, ties, shown)
+
+
+def _censored(observations: Observations, shown: Callable[[float], float]) -> Sample:
+    """The sample of one censored column. Its distinct values and bounds set the units."""
+    assert observations.upper is not None
+    lower, upper, weights = (
+        observations.values[:, 0],
+        observations.upper[:, 0],
+        observations.weights,
+    )
+    hidden, plain = np.flatnonzero(lower < upper), np.flatnonzero(lower == upper)
+    some, others = (None, None) if weights is None else (weights[hidden], weights[plain])
+    lower, upper, counts = distinct_intervals(lower[hidden], upper[hidden], some)
+    ordered, others = _in_order(observations.values[:, 0].take(plain), others)
+    varied = len(ordered) and ordered[0] < ordered[-1]
+    ties = find_ties(ordered, others) if varied else Ties(0.0, 0.0, 0.0, None, 0.0)
+    values, merged = _merge(ordered[None], others) if len(plain) else (ordered[None], UNIT_WEIGHTS)
+
+    every = 1 + (values.size + len(counts)) // 512
+    marks = np.unique(np.concatenate([side[::every] for side in (values[0], lower, upper)]))
+    marks = marks[np.isfinite(marks)]
+    centre = marks[[(len(marks) - 1) // 2]]
+    gaps = np.sort(abs(marks / 2 - centre / 2))
+    spread = 3 * gaps[[len(gaps) // 2]] if len(gaps) > 1 else np.ones(1)
+    sample = _assembled(observations, values, merged, centre, spread, [ties], shown)
+    lower, upper = (np.array([lower, upper]) / 2 - centre / 2) / (spread / 2)
+    _require_within_reach(observations.names[0], np.clip(0.0, lower, upper))
+    # An interval that standardising has rounded shut is as narrow as can be.
+    upper = np.where(lower < upper, upper, np.nextafter(lower, np.inf))
+    censoring = Censoring(values, merged, lower, upper, counts)
+    values, weights = censoring.filled(sample.count)
+    return replace(
+        sample, values=values, weights=weights, whole_rows=len(weights), censoring=censoring
+    )
+
+
+def _in_order(column: Array, weights: Array | None) -> tuple[Array, Array | None]:
+    if weights is None:
+        return np.sort(column), None
+    order = np.argsort(column)
+    return column[order], weights[order]
+
+
+def _require_within_reach(name: str, column: Array) -> None:
+    if max(column.max(initial=0), -column.min(initial=0)) > 1e100:
+        raise DataError(f"Column {name!r} has a value over 1e100 times its typical spread.")
+
+
+def _assembled(
+    observations: Observations,
+    values: Array,
+    merged: Array,
+    centre: Array,
+    spread: Array,
+    ties: list[Ties],
+    shown: Callable[[float], float],
+) -> Sample:
+    """The sample of sorted, merged values, which are standardised in place."""
     with np.errstate(over="ignore"):
         values -= centre[:, None]
         values /= spread[:, None]
-    for name, column in zip(observations.names, values, strict=True):
-        if max(column.max(), -column.min()) > 1e100:
-            raise DataError(f"Column {name!r} has a value over 1e100 times its typical spread.")
     count, names = observations.count, observations.names
+    for name, column in zip(names, values, strict=True):
+        _require_within_reach(name, column)
     steps, gaps = np.array([(found.step, found.pile_gap) for found in ties]).T.copy() / spread
     piles = tuple(
         found.pile._replace(value=shown(found.pile.value)).describe(name)

@@ -1,10 +1,13 @@
 """How far to trust a peak: its status, and the sentences that give the cause."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.text import listed, number
 from skewkit.fitting.ascent import Ascent, Peak
+from skewkit.fitting.information import Curvature
 from skewkit.fitting.likelihood import Likelihood
 
 _REMOTE = 20.0  # Of a column's typical spread.
@@ -46,8 +49,8 @@ def _rows_moved_by(likelihood: Likelihood, peak: Peak, which: Array) -> dict[str
     return {likelihood.rows[index].name: values[index] for index in named}
 
 
-def judge(ascent: Ascent, peak: Peak) -> tuple[str, list[str]]:
-    """The status of an examined peak, and notes."""
+def judge(ascent: Ascent, peak: Peak) -> tuple[Peak, str, list[str]]:
+    """An examined peak without any information that censoring hides, its status, and notes."""
     assert peak.curvature
     status, notes = "converged", []
     if not peak.curvature.free.all():
@@ -63,6 +66,17 @@ def judge(ascent: Ascent, peak: Peak) -> tuple[str, list[str]]:
             )
         else:
             notes.append(f"At a limit of the range, and so without a standard error: {values}.")
+    if ascent.sample.censoring and (
+        (hidden := ascent.likelihood.hidden(peak.point, ascent.sample)).any()
+    ):
+        information, free, steps = peak.curvature
+        kept = ~hidden[free]
+        peak = replace(peak, curvature=Curvature(information[kept][:, kept], free & ~hidden, steps))
+        status, loose = "boundary", listed(_rows_moved_by(ascent.likelihood, peak, hidden))
+        notes.append(
+            "A component lies hidden among the censored values, which show little but its weight; "
+            f"other values of {loose} fit as well."
+        )
     if peak.penalty.strength:
         status = "penalized"
         cause = "As asked," if ascent.always_penalized else "Skewness ran to infinity, so"
@@ -74,4 +88,4 @@ def judge(ascent: Ascent, peak: Peak) -> tuple[str, list[str]]:
     if not peak.converged:
         status = "not-converged"
         notes.append("The likelihood was still rising when the search ended; try a simpler model.")
-    return status, notes
+    return peak, status, notes

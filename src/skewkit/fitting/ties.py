@@ -38,9 +38,9 @@ class Ties(NamedTuple):
     pile_gap: float  # From the pile to the next, or 0.
 
 
-def find_ties(ordered: Array, running: Array | None) -> Ties:
-    """Probe a sorted column at evenly spaced ranks. `running` is its cumulative weights."""
-    rows = len(ordered)
+def find_ties(ordered: Array, weights: Array | None) -> Ties:
+    """Probe a sorted column at evenly spaced ranks."""
+    rows, running = len(ordered), None if weights is None else np.cumsum(weights)
     total = rows if running is None else running[-1]
     ranks = (np.arange(_PROBES) + 0.4999) * (total / _PROBES)
     probes = ordered[ranks.astype(int) if running is None else np.searchsorted(running, ranks)]

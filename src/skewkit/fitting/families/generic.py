@@ -1,5 +1,6 @@
 """Fits any univariate family from its `logpdf` alone, with scores by central differences."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ _LIMIT = 30.0
 
 class GenericLikelihood(Likelihood):
     """Each range is stretched over the whole line; `loc` and `scale` follow the data's units."""
+
+    censors = True
 
     def __init__(self, model: Model, sample: Sample) -> None:
         law: Any = law_for(model.family, 1)
@@ -53,26 +56,38 @@ class GenericLikelihood(Likelihood):
         values = self.estimates(point[None])[0]
         return self._law(**{row.name: value for row, value in zip(self.rows, values, strict=True)})
 
-    def _scores(self, point: Array, sample: Sample) -> tuple[Array, Array]:
-        data = sample.centre[0] + sample.spread[0] * sample.values[0]
+    def _scores(self, point: Array, sample: Sample, values: Array) -> Array:
+        """The log density of standardised values, and then their scores: (1 + size, values)."""
+        data = sample.centre[0] + sample.spread[0] * values
         steps = _STEP * np.eye(self.size)
         up, down = (
             [self.distribution(point + s).logpdf(data) for s in by] for by in (steps, -steps)
         )
-        scores = np.subtract(up, down).reshape(self.size, sample.rows) / (2 * _STEP)
-        return self.distribution(point).logpdf(data) + np.log(sample.spread[0]), scores
+        scores = np.subtract(up, down).reshape(self.size, len(data)) / (2 * _STEP)
+        return np.vstack([self.distribution(point).logpdf(data) + np.log(sample.spread[0]), scores])
+
+    def _by_row(self, point: Array, sample: Sample) -> Iterator[tuple[Array, Array]]:
+        """Blocks of rows, exact or censored: their weights and `_scores`."""
+        yield sample.exact.row_weights(), self._scores(point, sample, sample.exact.values[0])
+        if sample.censoring:
+            centre, width = self.distribution(point)._anchor()
+            outline = np.array([[[centre - sample.centre[0], width, width]]]) / sample.spread[0]
+
+            def density(cases: Array, offsets: Array) -> Array:
+                return self._scores(point, sample, outline[0, 0, 0] + offsets)
+
+            for counts, found in sample.censoring.by_interval(density, outline):
+                yield counts, found[0, 0]
 
     def evaluate(self, points: Array, sample: Sample, penalty: Penalty) -> tuple[Array, Array]:
-        weights = sample.row_weights()
-        values, gradients = np.empty(len(points)), np.empty(points.shape)
-        for index, point in enumerate(points):
-            by_row, scores = self._scores(point, sample)
-            values[index], gradients[index] = by_row @ weights, scores @ weights
-        return values, gradients
+        totals = np.array(
+            [sum(rows @ weights for weights, rows in self._by_row(at, sample)) for at in points]
+        )
+        return totals[:, 0].copy(), totals[:, 1:].copy()
 
     def empirical_information(self, points: Array, sample: Sample) -> Array:
-        every = (self._scores(point, sample)[1] for point in points)
-        return np.array([(scores * sample.row_weights()) @ scores.T for scores in every])
+        every = (self._by_row(point, sample) for point in points)
+        return np.array([sum(rows[1:] * w @ rows[1:].T for w, rows in own) for own in every])
 
     def starts(self, sample: Sample, rng: np.random.Generator, count: int) -> Array:
         low, high = np.array([each.typical for each in self._law.parameters]).T

@@ -1,11 +1,12 @@
 """The likelihood of the four power-normal families."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.core.errors import DataError
 from skewkit.core.text import listed
 from skewkit.distributions.base import Distribution
 from skewkit.fitting.families.power_normal import recording, starts, sums
@@ -20,15 +21,19 @@ from skewkit.fitting.optimiser import Box
 from skewkit.fitting.runaway import STEEPENINGS, runs_away, worth_testing
 from skewkit.fitting.sample import Sample
 from skewkit.numerics.blocks import sum_chunks
+from skewkit.numerics.intervals import Density
 from skewkit.numerics.symmetric import Symmetric
 
 _COLUMN_COST = 12  # Rough nanoseconds for one value.
+_LOG_LAST = np.array([1, 2, 3, 4, 0])
 _POWER_MARGIN = 10.0  # A bimodal power's standard error grows about as this plus the power.
 
 
 class PowerNormalLikelihood(KinkedLikelihood):
+    censors = True
+
     def __init__(self, model: Model, sample: Sample) -> None:
-        self.model, self._whole = model, sample
+        self.model, self._whole = model, sample.exact
         self._layout = layout = Layout(model, sample)
         self.box = layout.box
         self.rows = tuple(
@@ -38,7 +43,7 @@ class PowerNormalLikelihood(KinkedLikelihood):
             for row in layout.keywords.rows
         )
         self.skewed = bool(layout.free[SHAPE].any())
-        self._kinked_columns = layout.kinked_columns()
+        self._kinked_columns = layout.kinked_columns()[: None if sample.exact.rows else 0]
         self.kinked = bool(len(self._kinked_columns))
         #: Where the locations of those columns lie in a point.
         self._places = layout.slots.searchsorted(self._kinked_columns)
@@ -46,14 +51,26 @@ class PowerNormalLikelihood(KinkedLikelihood):
         self.notes = _named("base", layout.bases) + _named("skewing", (layout.skewing,))
 
     def _totals(self, full: Array, sample: Sample, kinks: Array, shape: tuple[int, int]) -> Array:
-        form, laws = self._layout.form, self._layout.laws
+        form, laws, exact = self._layout.form, self._layout.laws, sample.exact
 
         def add(cases: slice, first: int, last: int, out: Array) -> None:
             sums.add_rows(
-                form, laws, kinks, full[cases], sample.values, sample.weights, first, last, out
+                form, laws, kinks, full[cases], exact.values, exact.weights, first, last, out
             )
 
-        return sum_chunks(add, (len(full), *shape), sample.rows, _COLUMN_COST * (sample.dim + 1))
+        totals = sum_chunks(add, (len(full), *shape), exact.rows, _COLUMN_COST * (sample.dim + 1))
+        if sample.censoring and shape[0] == 1:
+            totals += sample.censoring.totals(*self._integrand(full), 5)[..., _LOG_LAST]
+        elif sample.censoring:
+            totals += sample.censoring.products(*self._integrand(full), 5)[:, 1:, 1:]
+        return totals
+
+    def _integrand(self, full: Array) -> tuple[Density, Array]:
+        """An integral is smooth in the location, so its kink is never rounded off."""
+        layout, outline = self._layout, full[:, None, [LOC, SCALE, SCALE], 0]
+        outline[..., 1:] = np.exp(outline[..., 1:])
+        outline[..., 1] /= np.minimum(np.cosh(full[:, SHAPE]), 1e10)
+        return partial(sums.by_node, layout.form, layout.laws, layout.kinks, full), outline
 
     def _evaluate(
         self, points: Array, sample: Sample, penalty: Penalty, kinks: Array
@@ -97,6 +114,8 @@ class PowerNormalLikelihood(KinkedLikelihood):
         ]
 
     def expected_information(self, point: Array, sample: Sample) -> Array:
+        if sample.censoring:
+            raise DataError("Censored values have no information 'expected'; choose 'observed'.")
         return self.empirical_information(
             point[None], expected_sample(self._layout, point, sample)
         )[0]
@@ -107,7 +126,8 @@ class PowerNormalLikelihood(KinkedLikelihood):
         per_row = (
             -2 * layout.cusps(full) * layout.central_densities(full) * np.exp(-2 * full[SCALE])
         )
-        found[self._places] = sample.count * per_row[self._kinked_columns]
+        count = sample.count * recording.exact_share(layout, point, sample)
+        found[self._places] = count * per_row[self._kinked_columns]
         return found
 
     @cached_property

@@ -38,6 +38,21 @@ def collapsed(layout: Layout, points: Array, sample: Sample, finished: bool) -> 
     return np.any(narrow & layout.free[SCALE], axis=1)
 
 
+def exact_share(layout: Layout, point: Array, sample: Sample) -> float:
+    """Roughly the chance that a value at the location would be recorded exactly."""
+    if not (censoring := sample.censoring):
+        return 1.0
+    loc = layout.expand(point[None])[0, LOC, 0]
+    reach = np.exp(layout.expand(point[None])[0, SCALE, 0]) / 2
+    exact, every = (
+        own.row_weights()[abs(own.values[0] - loc) < reach].sum() for own in (sample.exact, sample)
+    )
+    if not ((censoring.lower < loc) & (loc < censoring.upper)).any():
+        return float(exact > 0)
+    sides = np.sign(sample.exact.values[0] - loc)
+    return exact / every if exact and sides.min() < 0 < sides.max() else 0.0
+
+
 def rounding_gain(layout: Layout, point: Array, sample: Sample) -> float:
     """The log-likelihood owed to a density whose sum over the recorded values exceeds its integral.
 
@@ -46,7 +61,7 @@ def rounding_gain(layout: Layout, point: Array, sample: Sample) -> float:
     full, gain = layout.expand(point[None])[0], 0.0
     shapes = np.sinh(full[SHAPE]) * (layout.form == sums.SKEW_BIMODAL)
     for j in np.flatnonzero(sample.steps):
-        gaps, shrink = sample.values[j] - full[LOC, j], np.exp(-full[SCALE, j])
+        gaps, shrink = sample.exact.values[j] - full[LOC, j], np.exp(-full[SCALE, j])
         z = (gaps[abs(gaps).argmin()] + sample.steps[j] * _STEPS) * shrink
         power, others = layout.powers(full)[j], np.delete(shapes, j)
         log_pdf, _, log_cdf, _ = layout.bases[j].evaluate(abs(z) if layout.folded else z)
@@ -54,4 +69,4 @@ def rounding_gain(layout: Layout, point: Array, sample: Sample) -> float:
         logs += LOG_2 + layout.skewing.logcdf(z * shapes[j] / np.sqrt(1 + others @ others))
         masses = np.exp(logs) * _TAPER * sample.steps[j] * shrink
         gain += sample.count * np.log1p(masses[::_PARTS].sum() - masses.sum() / _PARTS)
-    return float(np.fmax(gain, 0.0))
+    return float(np.fmax(gain, 0.0)) * exact_share(layout, point, sample)

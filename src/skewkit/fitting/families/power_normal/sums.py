@@ -12,6 +12,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.fitting.penalty import skew_penalty
 from skewkit.numerics.elementary import LOG_2
+from skewkit.numerics.intervals import run_length
 from skewkit.numerics.jit import inlined, kernel, summing
 from skewkit.numerics.symmetric import (
     BLOCK,
@@ -133,6 +134,68 @@ def _weighted_dot(left: Array, right: Array, weights: Array, rows: int) -> float
 
 
 @kernel
+def _block(
+    form: int,
+    laws: Array,
+    kinks: Array,
+    point: Array,
+    values: Array,
+    start: int,
+    rows: int,
+    work: Array,
+    lanes: Array,
+) -> None:
+    """Fill the first lanes with each row's scores, and the next with its log density."""
+    dim, folded, constant = len(values), form != POWER_NORMAL, 0.0
+    logs, z = lanes[4 * dim], lanes[4 * dim + 2 :]
+    for i in range(rows):
+        logs[i] = 0.0
+    for j in range(dim):
+        own, column = z[j], values[j, start:]
+        loc, shrink = point[LOC, j], math.exp(-point[SCALE, j])
+        for i in range(rows):
+            own[i] = (column[i] - loc) * shrink
+            work[POINT + i] = abs(own[i]) if folded else own[i]
+        fill(laws[j], work, rows)
+        anchor = (kinks[j, ANCHOR] - loc) * shrink
+        by_z, by_power = lanes[LOC * dim + j], lanes[POWER * dim + j]
+        constant += _column(
+            folded, point[POWER, j], kinks[j], anchor, work, rows, own, logs, by_z, by_power
+        )
+        constant -= point[SCALE, j]
+    if form >= SKEW_BIMODAL:
+        _skew(form == CONDITIONAL, point[SHAPE], laws[dim], work, rows, z, logs, lanes)
+    for j in range(dim):
+        own, by_loc, by_scale = z[j], lanes[LOC * dim + j], lanes[SCALE * dim + j]
+        shrink = math.exp(-point[SCALE, j])
+        for i in range(rows):
+            by_scale[i] = -1.0 - by_loc[i] * own[i]
+            by_loc[i] *= -shrink
+    for i in range(rows):
+        logs[i] += constant
+
+
+@kernel
+def by_node(
+    form: int, laws: Array, kinks: Array, points: Array, cases: Array, offsets: Array
+) -> Array:
+    """The log density of one column and then its scores, at offsets from the cases' locations."""
+    found, start = np.empty((5, len(cases))), np.intp(0)
+    work, lanes = np.zeros(WORK_SIZE), np.zeros((7, BLOCK + 8))
+    values = offsets.reshape(1, len(cases))
+    while start < len(cases):
+        case, rows = cases[start], run_length(cases, start, BLOCK)
+        point = points[case].copy()
+        point[LOC, 0] = 0.0
+        _block(form, laws, kinks, point, values, start, rows, work, lanes)
+        for lane in range(5):
+            for i in range(rows):
+                found[(lane + 1) % 5, start + i] = lanes[lane, i]
+        start += rows
+    return found
+
+
+@kernel
 def add_rows(
     form: int,
     laws: Array,
@@ -153,40 +216,16 @@ def add_rows(
         sums: (points, 1, 4 columns + 1) gets the gradient and then the log-likelihood, and
             (points, 4 columns, 4 columns) gets the upper triangle of the scores' products.
     """
-    dim, folded = len(values), form != POWER_NORMAL
+    dim = len(values)
     work, lanes = np.zeros(WORK_SIZE), np.zeros((5 * dim + 2, BLOCK + 8))
-    logs, ones, z = lanes[4 * dim], lanes[4 * dim + 1], lanes[4 * dim + 2 :]
+    ones = lanes[4 * dim + 1]
     for i in range(BLOCK):
         ones[i] = 1.0
     for index in range(len(points)):
         point = points[index]
         for start in range(first, last, BLOCK):
-            rows, constant = min(BLOCK, last - start), 0.0
-            for i in range(rows):
-                logs[i] = 0.0
-            for j in range(dim):
-                own, column = z[j], values[j, start:]
-                loc, shrink = point[LOC, j], math.exp(-point[SCALE, j])
-                for i in range(rows):
-                    own[i] = (column[i] - loc) * shrink
-                    work[POINT + i] = abs(own[i]) if folded else own[i]
-                fill(laws[j], work, rows)
-                anchor = (kinks[j, ANCHOR] - loc) * shrink
-                by_z, by_power = lanes[LOC * dim + j], lanes[POWER * dim + j]
-                constant += _column(
-                    folded, point[POWER, j], kinks[j], anchor, work, rows, own, logs, by_z, by_power
-                )
-                constant -= point[SCALE, j]
-            if form >= SKEW_BIMODAL:
-                _skew(form == CONDITIONAL, point[SHAPE], laws[dim], work, rows, z, logs, lanes)
-            for j in range(dim):
-                own, by_loc, by_scale = z[j], lanes[LOC * dim + j], lanes[SCALE * dim + j]
-                shrink = math.exp(-point[SCALE, j])
-                for i in range(rows):
-                    by_scale[i] = -1.0 - by_loc[i] * own[i]
-                    by_loc[i] *= -shrink
-            for i in range(rows):
-                logs[i] += constant
+            rows = min(BLOCK, last - start)
+            _block(form, laws, kinks, point, values, start, rows, work, lanes)
             counts = weights[start:] if len(weights) else ones
             for k in range(sums.shape[1]):
                 left = ones if sums.shape[1] == 1 else lanes[k]

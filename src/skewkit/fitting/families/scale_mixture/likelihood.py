@@ -9,7 +9,7 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.text import counted
 from skewkit.distributions.base import Distribution
-from skewkit.fitting.families.scale_mixture import em, guard, neighbours, starts
+from skewkit.fitting.families.scale_mixture import censored, em, guard, neighbours, starts
 from skewkit.fitting.families.scale_mixture.chain import pull_back
 from skewkit.fitting.families.scale_mixture.layout import Components, Layout
 from skewkit.fitting.families.scale_mixture.moments import weighted_moments
@@ -20,6 +20,7 @@ from skewkit.fitting.sample import Sample
 from skewkit.numerics import mixture_sums as sums
 from skewkit.numerics.blocks import sum_chunks
 from skewkit.numerics.generators import BLOCK, CONTAMINATED, NORMAL
+from skewkit.numerics.intervals import Density
 from skewkit.numerics.student import student_table
 
 MAX_PARAMETERS = 1500
@@ -29,7 +30,7 @@ _ROW_COST = (8, 20, 50, 20)  # Rough nanoseconds for each kind's generator.
 
 
 class ScaleMixtureLikelihood(Likelihood):
-    mixes = True
+    mixes = censors = True
     _layout_type: Any = Layout
 
     def __init__(self, model: Model, sample: Sample) -> None:
@@ -65,12 +66,18 @@ class ScaleMixtureLikelihood(Likelihood):
 
     def _totals(self, terms: Array, sample: Sample) -> Array:
         shape = (*terms.shape[:2], self._sums)
-        no_rows = _NO_ROWS.reshape(*shape, 0)
+        no_rows, exact = _NO_ROWS.reshape(*shape, 0), sample.exact
 
         def add(cases: slice, first: int, last: int, out: Array) -> None:
-            self._add(terms[cases], sample, first, last, out, no_rows)
+            self._add(terms[cases], exact, first, last, out, no_rows)
 
-        return sum_chunks(add, shape, sample.rows, self._cost)
+        totals = sum_chunks(add, shape, exact.rows, self._cost)
+        if sample.censoring:
+            totals += sample.censoring.totals(*self._integrand(terms), self._sums)
+        return totals
+
+    def _integrand(self, terms: Array) -> tuple[Density, Array]:
+        return censored.integrand(self._layout.kind, self._layout.skewed, terms)
 
     def _pull_back(self, terms: Array, totals: Array, penalty: Penalty) -> tuple[Array, Array]:
         values, gradients = totals[:, 0, sums.LOGLIK].copy(), np.zeros((len(terms), self.size))
@@ -84,7 +91,12 @@ class ScaleMixtureLikelihood(Likelihood):
     def label_loglik(self, point: Array, sample: Sample) -> float:
         if self.model.components == 1:
             return 0.0
-        return float(self._totals(self._layout.terms(point[None]), sample)[0, 0, sums.LABEL_LOGLIK])
+        terms = self._layout.terms(point[None])
+        total = self._totals(terms, sample.exact)[0, 0, sums.LABEL_LOGLIK]
+        if sample.censoring:
+            for counts, found in sample.censoring.by_interval(*self._integrand(terms)):
+                total += np.log(found[0, :, sums.COUNT].max(axis=0)) @ counts
+        return float(total)
 
     def _by_row(
         self, terms: Array, sample: Sample, first: int, last: int
@@ -101,14 +113,17 @@ class ScaleMixtureLikelihood(Likelihood):
         if len(points) > 1 and len(points) * width**2 > 2e6:  # Bounds the memory.
             halves = np.array_split(points, 2)
             return np.concatenate([self.empirical_information(half, sample) for half in halves])
-        weights = sample.weights if len(sample.weights) else np.broadcast_to(1.0, sample.rows)
+        exact = sample.exact
+        weights = exact.weights if len(exact.weights) else np.broadcast_to(1.0, exact.rows)
 
         def add(cases: slice, first: int, last: int, out: Array) -> None:
-            for rows, block in self._by_row(terms[cases], sample, first, last):
+            for rows, block in self._by_row(terms[cases], exact, first, last):
                 block *= weights[rows] ** -0.5
                 out += block @ block.mT
 
-        products = sum_chunks(add, (len(terms), width, width), sample.rows, self._cost)
+        products = sum_chunks(add, (len(terms), width, width), exact.rows, self._cost)
+        if sample.censoring:
+            products += sample.censoring.products(*self._integrand(terms), self._sums)
         # A row's score is linear in its own terms of the sums, and unit sums give that map.
         units = np.tile(np.eye(width), (len(terms), 1)).reshape(-1, terms.shape[1], self._sums)
         own = self._layout.own_terms(points).repeat(width, axis=0)
@@ -227,6 +242,12 @@ class ScaleMixtureLikelihood(Likelihood):
             slots = np.concatenate([layout.slots[j, layout.loc], layout.slots[j, layout.shape]])
             found[index, slots[slots >= 0]] = True
         return found
+
+    def hidden(self, point: Array, sample: Sample) -> Array:
+        if self.model.components == 1:
+            return super().hidden(point, sample)
+        information = self.empirical_information(point[None], sample.summary(4096))[0]
+        return censored.hidden(self._layout, point, information)
 
     def limit_near(self, point: Array) -> Array:
         layout = self._layout
