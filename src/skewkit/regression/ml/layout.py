@@ -8,7 +8,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.distributions.registry import law_for
 from skewkit.distributions.scale_mixture import HALF_NORMAL_MEAN
-from skewkit.fitting.families.scale_mixture.layout import Layout
+from skewkit.fitting.families.scale_mixture.layout import TAIL_LIMITS, Layout
 from skewkit.fitting.likelihood import Model
 from skewkit.fitting.optimiser import Box
 from skewkit.numerics import mixture_sums as sums
@@ -63,7 +63,9 @@ class RegressionLayout(Layout):
 
     def mean_shift(self, terms: Array, points: Array) -> Array:
         """Their mean less their loc, or NaN if they have none: (points, responses)."""
-        tails = self.tail_keywords(self.expand(points)[:, 0, self.tail])
+        tails = self.tail_keywords(
+            self.expand(points)[:, 0, self.tail].clip(*TAIL_LIMITS[self.kind])
+        )
         own = {each.name: tails[each.name] for each in self._law.parameters if each.name in tails}
         stretch = self._law(shape=1e10, **own).mean() / HALF_NORMAL_MEAN
         return np.reshape(stretch, (-1, 1)) * self.centre_shift(terms)

@@ -8,7 +8,6 @@ from skewkit.core.arrays import Array
 from skewkit.fitting.families.scale_mixture import guard
 from skewkit.fitting.families.scale_mixture.layout import Components
 from skewkit.fitting.families.scale_mixture.likelihood import ScaleMixtureLikelihood
-from skewkit.fitting.families.scale_mixture.starts import retailed
 from skewkit.fitting.likelihood import Model, Penalty, Row
 from skewkit.numerics import mixture_sums as sums
 from skewkit.numerics.generators import CONTAMINATED, NORMAL, SLASH, STUDENT
@@ -120,20 +119,21 @@ class RegressionLikelihood(ScaleMixtureLikelihood):
             return found
         own = 0 if sample.basis.centred else 1
         design = np.vstack([np.ones((own, sample.rows)), sample.covariates])
-        fits, sizes = subset_fits(
-            design, sample.values, rng, 4 if layout.kind == CONTAMINATED else 3
-        )
+        fits, sizes = subset_fits(design, sample.values, rng, 3)
         loc, count = fits[:, None, :, :own].sum(axis=-1), len(fits)
         scatter = (sizes**2 + 1e-18)[:, None, :, None] * np.eye(layout.dim)
+        tail = np.full((count, 1, 2), [0.5, 0.0])  # A df of about 1.5.
+        if layout.kind == CONTAMINATED:  # A fifth of the rows, spread widely enough for the rest.
+            spread = np.square((sample.values - fits @ design) / sizes[..., None]).mean(axis=(1, 2))
+            tail[:, 0, 0], tail[:, 0, 1] = -1.4, -np.log(3 * spread)
         shape = 0.3 * rng.normal(size=loc.shape)
-        parts = Components(np.ones((count, 1)), loc, scatter, shape, np.zeros((count, 1, 2)))
-        points = self._point(retailed(layout.kind, parts, rng)._replace(scatter=scatter))
+        points = self._point(Components(np.ones((count, 1)), loc, scatter, shape, tail))
         points[:, layout.own_size :] = layout.slope_coordinates(fits[..., own:])
         return np.vstack([found, points])
 
     def collapsed(self, points: Array, sample: Any, *, finished: bool) -> Array:
         layout, terms = self._layout, len(sample.basis.terms)
-        spikes = guard.collapsed(layout, points, sample, finished, terms - 1)
+        spikes = guard.collapsed(layout, points, sample, finished, terms)
         if layout.kind in (STUDENT, SLASH) and layout.free_tails and finished:
             # With tails this heavy, a fit through as many rows as terms has no highest likelihood.
             df = layout.tail_keywords(layout.expand(points)[:, 0, layout.tail])["df"]

@@ -22,15 +22,15 @@ def least_count(dim: int) -> int:
 
 
 def collapsed(
-    layout: Layout, points: Array, sample: Sample, finished: bool, slopes: int = 0
+    layout: Layout, points: Array, sample: Sample, finished: bool, repeats: int = 1
 ) -> Array:
     """Whether any component has too few observations, or is too narrow for how data is recorded.
 
     In a mixture, a component's scale must exceed half the recording step in every direction, and
     its edge, scale / sqrt(1 + shape**2), a quarter. An unfinished climb gets more room.
-    In a regression, each of the `slopes` calls for two more observations.
+    A regression `repeats` the least count for each of its terms.
     """
-    terms, least = layout.terms(points), least_count(layout.dim) + 2 * slopes
+    terms, least = layout.terms(points), least_count(layout.dim) * repeats
 
     def marked(count: float, steps: Array, width: float, edge: float) -> Array:
         spikes, room = np.zeros(terms.shape[:2], bool), 1.0 if finished else 0.25
