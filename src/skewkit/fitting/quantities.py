@@ -9,6 +9,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError, require_choice
 from skewkit.core.text import listed
+from skewkit.distributions.mixture import Mixture
 from skewkit.distributions.parameters import as_numbers
 from skewkit.fitting.ranges import from_line, line_slope, to_line
 
@@ -42,6 +43,20 @@ def _marginal(law: Any, column: int) -> Any:
     return law if law.dim == 1 else law.marginal(column)
 
 
+def _stacked(laws: Sequence[Any]) -> Any:
+    """Univariate laws of one model as a single law whose parameters are arrays."""
+    first = laws[0]
+    if isinstance(first, Mixture):
+        parts = zip(*(law.components for law in laws), strict=True)
+        return Mixture([_stacked(each) for each in parts], np.array([law.weights for law in laws]))
+    names = [each.name for each in first.parameters]
+    return type(first)(**first.state() | {k: [getattr(law, k) for law in laws] for k in names})
+
+
+def _batches(laws: Sequence[Any], column: int) -> list[Any]:
+    return [_stacked(laws)] if laws[0].dim == 1 else [law.marginal(column) for law in laws]
+
+
 class Exceedance(Quantity):
     """Its line is asinh(log odds), which keeps every digit and stays gentle in far tails."""
 
@@ -54,11 +69,11 @@ class Exceedance(Quantity):
         return _marginal(law, self._column).sf(self._limit)
 
     def lines(self, laws: Sequence[Any]) -> Array:
-        return np.arcsinh([self._log_odds(_marginal(law, self._column)) for law in laws])
+        return np.arcsinh(np.hstack([*map(self._log_odds, _batches(laws, self._column))]))
 
-    def _log_odds(self, law: Any) -> float:
+    def _log_odds(self, law: Any) -> Array:
         above = law.logsf(self._limit)
-        return above - (np.log1p(-np.exp(above)) if above < -0.1 else law.logcdf(self._limit))
+        return above - (np.log1p(-np.exp(above)) if above.max() < -0.1 else law.logcdf(self._limit))
 
     def value(self, line: Array) -> Array:
         return np.exp(-np.logaddexp(0, -np.sinh(line)))
@@ -77,25 +92,25 @@ class Quantile(Quantity):
         self._last = np.nan
 
     def of(self, law: Any) -> float:
-        return _marginal(law, self._column).ppf(self._share)
+        self._last = _marginal(law, self._column).ppf(self._share)
+        return self._last
 
     def lines(self, laws: Sequence[Any]) -> Array:
-        self._last = self._near(laws[0])
-        found = np.array([self._last, *map(self._near, laws[1:])])
+        found = np.hstack([*map(self._near, _batches(laws, self._column))])
         return to_line(found, self.low, self.high)
 
-    def _near(self, law: Any) -> float:
+    def _near(self, law: Any) -> Array:
         """Newton's method from the last answer, since a search from nothing costs far more."""
-        law, x, upper = _marginal(law, self._column), self._last, self._share > 0.5
+        x, upper = self._last, self._share > 0.5
         target = np.log1p(-self._share) if upper else np.log(self._share)
         for _ in range(6):
             tail = law.logsf(x) if upper else law.logcdf(x)
-            if not abs(tail - target) < 3:
+            x = x + (tail - target) * np.exp(tail - law.logpdf(x)) * (1 if upper else -1)
+            if not 1e-4 < (error := abs(tail - target).max()) < 3:
                 break
-            x += (tail - target) * np.exp(tail - law.logpdf(x)) * (1 if upper else -1)
-            if abs(tail - target) < 1e-4:
-                return x
-        return law.ppf(self._share)
+        x = x if error <= 1e-4 else law.ppf(self._share)
+        self._last = x.flat[0]
+        return x
 
 
 class Custom(Quantity):

@@ -16,6 +16,7 @@ from skewkit.fitting.information import principal_axes, standard_errors
 from skewkit.fitting.kinks import ascent_for
 from skewkit.fitting.likelihood import PENALIZED, PLAIN
 from skewkit.fitting.result import Fit, model_label
+from skewkit.fitting.sample import UNIT_WEIGHTS, Sample
 
 #: Points (points, size) that lie close together -> a number for each.
 Function = Callable[[Array], Array]
@@ -32,6 +33,22 @@ def _ascent_at(fit: Fit, observations: Observations) -> tuple[Ascent, Array]:
     for limit in likelihood.box[:2]:  # The way through the data's units costs the last digits.
         point = np.where(abs(point - limit) < 1e-12, limit, point)
     return ascent_for(likelihood, sample, fit.penalty), point
+
+
+def _in_units_of(sample: Sample, observations: Observations) -> Sample:
+    """Exact, unweighted observations, standardised as another sample was."""
+    values, weights = ((observations.values - sample.centre) / sample.spread).T, UNIT_WEIGHTS
+    if sample.dim == 1:
+        distinct, counts = np.unique(values, return_counts=True)
+        values, weights = distinct[None], counts.astype(float)
+    return replace(
+        sample,
+        values=np.ascontiguousarray(values),
+        weights=weights,
+        count=observations.count,
+        whole_rows=values.shape[1],
+        censoring=None,
+    )
 
 
 class Surface:
@@ -82,7 +99,12 @@ class Surface:
         """The law of the nearest maximum for other data, or None if the climb collapses."""
         if not self.likelihood.size:
             return self.fit.dist
-        ascent, point = _ascent_at(self.fit, observations)
+        if self.likelihood.mixes and observations.upper is None:
+            # These coordinates suit any sample in the same units, which halves a refit's cost.
+            sample = _in_units_of(self.sample, observations)
+            ascent, point = Ascent(self.likelihood, sample, self.fit.penalty), self.point
+        else:
+            ascent, point = _ascent_at(self.fit, observations)
         metric = self.peak.metric * (self.sample.count / ascent.sample.count)
         start = replace(self.peak, point=point, metric=metric, box=ascent.likelihood.box)
         peak = ascent.finish([start], TOLERANCE)[0]
