@@ -44,10 +44,16 @@ def with_newton_metric(peak: Peak, information: Array, free: Array) -> Peak:
 
 
 class Ascent:
-    """Climbs one likelihood. `penalty` is the user's choice: always, never, or None if needed."""
+    """Climbs one likelihood. `penalty` is the user's choice: always, never, or None if needed.
 
-    def __init__(self, likelihood: Likelihood, sample: Sample, penalty: bool | None) -> None:
+    A `hasty` ascent suspects only a large shape of running away.
+    """
+
+    def __init__(
+        self, likelihood: Likelihood, sample: Sample, penalty: bool | None, *, hasty: bool = False
+    ) -> None:
         self.likelihood, self.sample, self._choice = likelihood, sample, penalty
+        self._hasty = hasty
         self._goal = PENALIZED if penalty and likelihood.skewed else PLAIN
         self.always_penalized = bool(penalty)
         #: How much `finish` may gain on the maximum of the objective that `screen` climbs.
@@ -128,7 +134,9 @@ class Ascent:
 
     def _ran_away(self, peaks: list[Peak]) -> Array:
         points = np.array([peak.point for peak in peaks])
-        return np.any(self.likelihood.runaways(points, self.sample, finished=True), axis=1)
+        return np.any(
+            self.likelihood.runaways(points, self.sample, finished=not self._hasty), axis=1
+        )
 
     def _past_inflection(self, peak: Peak, tolerance: float) -> Peak:
         point = self.likelihood.past_inflection(peak.point, self.sample)

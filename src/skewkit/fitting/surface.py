@@ -102,7 +102,10 @@ class Surface:
         if self.likelihood.mixes and observations.upper is None:
             # These coordinates suit any sample in the same units, which halves a refit's cost.
             sample = _in_units_of(self.sample, observations)
-            ascent, point = Ascent(self.likelihood, sample, self.fit.penalty), self.point
+            ascent, point = (
+                Ascent(self.likelihood, sample, self.fit.penalty, hasty=True),
+                self.point,
+            )
         else:
             ascent, point = _ascent_at(self.fit, observations)
         metric = self.peak.metric * (self.sample.count / ascent.sample.count)
