@@ -8,14 +8,22 @@ __version__ = "0.1.0.dev0"
 # Names load on first use, so that `import skewkit` costs nothing.
 _HOMES = {
     "Analysis": "reporting.report",
+    "AveragedEstimate": "fitting.estimate",
+    "BayesianRegression": "regression.bayes.result",
     "Censored": "core.censored",
     "Comparison": "fitting.comparison",
     "DataError": "core.errors",
+    "Estimate": "fitting.estimate",
     "Fit": "fitting.result",
+    "Goodness": "fitting.goodness",
     "Groups": "core.groups",
     "LikelihoodRatio": "fitting.likelihood_ratio",
+    "MLRegression": "regression.ml",
     "NormalityResult": "normality.result",
+    "Priors": "regression.bayes.priors",
     "Process": "processes.process",
+    "Profile": "fitting.profile",
+    "Ranking": "regression.ranking",
     "Report": "reporting.report",
     "analyze": "reporting.analyze",
     "check_normality": "normality.check",
@@ -34,6 +42,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from skewkit.core.censored import Censored as Censored
     from skewkit.core.errors import DataError as DataError
     from skewkit.core.groups import Groups as Groups
     from skewkit.distributions.bimodal import BimodalPowerNormal as BimodalPowerNormal
@@ -59,6 +68,12 @@ if TYPE_CHECKING:
         MultivariateSkewContaminatedNormal as MultivariateSkewContaminatedNormal,
     )
     from skewkit.distributions.contaminated import SkewContaminatedNormal as SkewContaminatedNormal
+    from skewkit.distributions.kappa_lognormal import KappaLognormal as KappaLognormal
+    from skewkit.distributions.kappa_lognormal import Lognormal as Lognormal
+    from skewkit.distributions.kappa_lognormal import exp_kappa as exp_kappa
+    from skewkit.distributions.kappa_lognormal import ln_kappa as ln_kappa
+    from skewkit.distributions.lifetimes import Gamma as Gamma
+    from skewkit.distributions.lifetimes import Weibull as Weibull
     from skewkit.distributions.mixture import Mixture as Mixture
     from skewkit.distributions.normal import MultivariateNormal as MultivariateNormal
     from skewkit.distributions.normal import MultivariateSkewNormal as MultivariateSkewNormal
@@ -73,18 +88,36 @@ if TYPE_CHECKING:
     from skewkit.distributions.student import MultivariateT as MultivariateT
     from skewkit.distributions.student import SkewT as SkewT
     from skewkit.distributions.student import StudentT as StudentT
+    from skewkit.distributions.warped import Warped as Warped
+    from skewkit.distributions.warps import KappaWarp as KappaWarp
+    from skewkit.distributions.warps import LogWarp as LogWarp
+    from skewkit.distributions.warps import SqrtWarp as SqrtWarp
     from skewkit.fitting.compare import compare as compare
     from skewkit.fitting.comparison import Comparison as Comparison
+    from skewkit.fitting.estimate import AveragedEstimate as AveragedEstimate
+    from skewkit.fitting.estimate import Estimate as Estimate
     from skewkit.fitting.fit import fit as fit
+    from skewkit.fitting.goodness import Goodness as Goodness
     from skewkit.fitting.likelihood_ratio import LikelihoodRatio as LikelihoodRatio
     from skewkit.fitting.likelihood_ratio import likelihood_ratio_test as likelihood_ratio_test
+    from skewkit.fitting.profile import Profile as Profile
     from skewkit.fitting.result import Fit as Fit
     from skewkit.io import datasets as datasets
+    from skewkit.io.models import load as load
+    from skewkit.io.models import save as save
     from skewkit.io.tables import read_table as read_table
     from skewkit.normality.check import check_normality as check_normality
     from skewkit.normality.entropy import copula_entropy as copula_entropy
     from skewkit.normality.result import NormalityResult as NormalityResult
+    from skewkit.processes.fit import fit_process as fit_process
+    from skewkit.processes.process import Process as Process
+    from skewkit.regression.bayes.priors import Priors as Priors
+    from skewkit.regression.bayes.result import BayesianRegression as BayesianRegression
+    from skewkit.regression.ml import MLRegression as MLRegression
+    from skewkit.regression.ranking import Ranking as Ranking
+    from skewkit.regression.regress import regress as regress
     from skewkit.reporting.analyze import analyze as analyze
+    from skewkit.reporting.plots import plot as plot
     from skewkit.reporting.report import Analysis as Analysis
     from skewkit.reporting.report import Report as Report
 

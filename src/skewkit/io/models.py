@@ -3,7 +3,7 @@
 import json
 from hashlib import sha256
 from importlib import import_module
-from pkgutil import iter_modules
+from pkgutil import walk_packages
 from typing import Any
 
 from skewkit import __version__
@@ -16,10 +16,10 @@ FORMAT, VERSION = "skewkit model", 1
 
 # A class can be rebuilt once its module is imported. Each kind of model lives in one package.
 _PACKAGES = {
-    "distribution": "distributions",
-    "fit": "fitting",
-    "regression": "regression",
-    "process": "processes",
+    "distribution": "skewkit.distributions",
+    "fit": "skewkit.fitting",
+    "regression": "skewkit.regression",
+    "process": "skewkit.processes",
 }
 
 
@@ -28,7 +28,7 @@ def save(model: Any, path: PathName) -> None:
 
     The file includes the data that was fitted. It is replaced whole or not at all.
     """
-    homes = {f"skewkit.{package}": kind for kind, package in _PACKAGES.items()}
+    homes = {package: kind for kind, package in _PACKAGES.items()}
     kind = homes.get(".".join(type(model).__module__.split(".")[:2]))
     if kind is None or not isinstance(model, Plain):
         raise DataError(
@@ -69,9 +69,9 @@ def load(path: PathName) -> Any:
         content = {key: saved[key] for key in ("kind", "model", "arrays")}
         if version != VERSION or saved["checksum"] != _checksum(content):
             raise DataError("It has changed since it was saved.")
-        for package in {"distributions", _PACKAGES[saved["kind"]]}:
-            for module in iter_modules(import_module(f"skewkit.{package}").__path__):
-                import_module(f"skewkit.{package}.{module.name}")
+        for package in {"skewkit.distributions", _PACKAGES[saved["kind"]]}:
+            for module in walk_packages(import_module(package).__path__, f"{package}."):
+                import_module(module.name)
         return from_plain(saved["model"], from_plain(saved["arrays"]))
     except (
         ArithmeticError,
