@@ -31,7 +31,12 @@ class Censoring:
     lower: Array
     upper: Array
     counts: Array
-    tolerance: float = 1e-9
+    rough: bool = False
+
+    @cached_property
+    def _tolerance(self) -> float:
+        """An error in an interval's probability counts once for each of its rows."""
+        return 1e-4 if self.rough else float(np.clip(1e-5 / self.counts.sum(), 1e-11, 1e-7))
 
     @cached_property
     def _blocks(self) -> list[Intervals]:
@@ -45,7 +50,7 @@ class Censoring:
     ) -> Iterator[tuple[Array, Array]]:
         """Blocks of intervals: their counts, and what `intervals.integrate` gives for them."""
         for at in range(first, last or len(self.counts), _BLOCK):
-            found = integrate(density, outline, self._blocks[at // _BLOCK], self.tolerance)
+            found = integrate(density, outline, self._blocks[at // _BLOCK], self._tolerance)
             yield self.counts[at : at + _BLOCK], found
 
     def totals(self, density: Density, outline: Array, lanes: int) -> Array:
@@ -101,7 +106,7 @@ class Censoring:
         intervals = self.lower, self.upper, self.counts
         if len(self.counts) >= 1.5 * rows:
             intervals = binned_intervals(*intervals, rows)
-        return Censoring(values, weights, *intervals, tolerance=1e-5)
+        return Censoring(values, weights, *intervals, rough=True)
 
     def filled(self, count: float) -> tuple[Array, Array]:
         """Sorted values and weights in which rows strewn over each interval stand in for it.

@@ -67,8 +67,9 @@ def _nearly_normal(
         rate = 0.5 * (dim - work[DISTANCE + i] + tilt)  # of log h in U, at U = 1
         bend = -0.5 * dim - 0.25 * tilt * (1.0 + square + tilt)
         work[FIRST_SLOPE + i] = slope = rate * rate + bend if student else -rate
-        if inverse_df:
-            work[LOG_DENSITY + i] += inverse_df * slope
+        if inverse_df:  # Very far out the expansion fails, and must not turn the density upwards.
+            most = 1.0 + 0.25 * (work[DISTANCE + i] - tilt)
+            work[LOG_DENSITY + i] += inverse_df * slope if inverse_df * slope < most else most
 
 
 @kernel

@@ -22,9 +22,8 @@ from skewkit.numerics.jit import inlined, kernel
 #: density, and the others are scores or anything linear in them. A case is a point's part.
 Density: TypeAlias = Callable[[Array, Array], Array]
 
-_SHORT, _LONG = 5, 11  # Nodes in a panel.
-_SHORT_BELOW = 0.08
-_KNOTS = np.array([0.8, 1.9, 4.0, 10.0])  # Past the body's own width.
+_ROUGH_FROM = 1e-6  # A tolerance for which short rules will do.
+_KNOTS = np.array([0.8, 1.8, 4.0, 10.0])  # Past the body's own width.
 _END = 320.0  # Squares of further offsets would overflow.
 _ROUNDS = 40
 _CASE, _CELL, _LOW, _SIZE = range(4)
@@ -38,7 +37,9 @@ def _rule(order: int) -> Array:
     return np.vstack([0.5 + (0.5 - 1e-12) * roots, rows]).T
 
 
-_RULES = np.ascontiguousarray(np.vstack([_rule(_SHORT), _rule(_LONG)]))
+# A short rule and then a long one.
+_FINE = np.ascontiguousarray(np.vstack([_rule(5), _rule(13)]))
+_ROUGH = np.ascontiguousarray(np.vstack([_rule(4), _rule(8)]))
 
 
 class Intervals(NamedTuple):
@@ -71,17 +72,24 @@ def integrate(
     """
     points, parts, _ = outline.shape
     outline, cells = np.ascontiguousarray(outline).reshape(-1, 3), len(intervals.bounds) - 1
-    panels, floors = _opening(outline, intervals.bounds, intervals.cells), np.empty((points, cells))
+    rules, floors = _ROUGH if tolerance >= _ROUGH_FROM else _FINE, np.empty((points, cells))
     floors.fill(-np.inf)
+    panels = np.empty((len(outline) * (cells + 2 * len(_KNOTS) + 3), 4))
+    count = _opening(outline, intervals.bounds, intervals.cells, panels)
     for done in range(_ROUNDS):
-        cases, offsets, stretches = _nodes(outline, panels)
-        lanes = density(cases, offsets)
+        most = count * len(rules)
+        cases, offsets, stretches = np.empty(most, np.intp), np.empty(most), np.empty(most)
+        nodes = _nodes(rules, outline, panels, count, cases, offsets, stretches)
+        lanes = density(cases[:nodes], offsets[:nodes])
         if not done:
             trees = np.zeros((2 * cells * points * parts + parts + 1, len(lanes)))
             trees[:, 0] = -np.inf
-        allowed = tolerance if done < _ROUNDS - 1 else np.inf
-        panels = _absorb(panels, lanes, stretches, parts, allowed, floors, trees)
-        if not len(panels):
+        # A density that is all rounding error would go on multiplying its panels.
+        allowed = tolerance if done < _ROUNDS - 1 and count < 200 * len(trees) else np.inf
+        old, panels = panels[:count], np.empty((3 * count, 4))
+        if not (
+            count := _absorb(rules, old, lanes, stretches, parts, allowed, floors, trees, panels)
+        ):
             break
     out = np.zeros((points, parts, trees.shape[1], intervals.spans.shape[1]))
     _gather(trees, cells, intervals.spans, out)
@@ -98,9 +106,13 @@ def run_length(cases: Array, start: int, most: int) -> int:
 
 
 @inlined
-def _rule_for(size: float) -> tuple[int, int]:
-    """A panel's first row in `_RULES`, and its number of nodes."""
-    return (0, _SHORT) if size < _SHORT_BELOW else (_SHORT, _LONG)
+def _rule_for(rules: Array, size: float) -> tuple[int, int]:
+    """A panel's first row in `rules`, and its number of nodes.
+
+    The short rule serves panels that are nearly flat, and vast ones, which are probably empty.
+    """
+    short, vast = (4, 5.0) if len(rules) == len(_ROUGH) else (5, 300.0)
+    return (short, len(rules) - short) if 0.1 < size < vast else (0, short)
 
 
 @kernel
@@ -112,10 +124,9 @@ def _add_panel(
 
 
 @kernel
-def _opening(outline: Array, bounds: Array, cells: Array) -> Array:
-    """The first panels: the cells, cut at knots about each centre."""
-    side = len(_KNOTS) + 1
-    panels, count = np.empty((len(outline) * (len(cells) + 2 * side + 1), 4)), np.intp(0)
+def _opening(outline: Array, bounds: Array, cells: Array, panels: Array) -> int:
+    """Fill and count the first panels: the cells, cut at knots about each centre."""
+    side, count = len(_KNOTS) + 1, np.intp(0)
     knots = np.zeros(2 * side + 1)
     for case in range(len(outline)):
         centre, fine = outline[case, 0], outline[case, 1]
@@ -139,31 +150,36 @@ def _opening(outline: Array, bounds: Array, cells: Array) -> Array:
             if 0.0 < size <= 2 * _END:
                 _add_panel(panels, count, float(case), float(cell), low, size)
                 count += 1
-    return panels[:count]
+    return count
 
 
 @kernel
-def _nodes(outline: Array, panels: Array) -> tuple[Array, Array, Array]:
-    """Each node's case and offset, and the log of the offset's slope across its panel."""
-    count = 0
-    for panel in range(len(panels)):
-        count += _rule_for(panels[panel, _SIZE])[1]
-    cases, offsets, stretches, at = np.empty(count, np.intp), np.empty(count), np.empty(count), 0
-    for panel in range(len(panels)):
+def _nodes(
+    rules: Array,
+    outline: Array,
+    panels: Array,
+    count: int,
+    cases: Array,
+    offsets: Array,
+    stretches: Array,
+) -> int:
+    """Fill each node's case and offset, and the log of the offset's slope across its panel."""
+    at = 0
+    for panel in range(count):
         case, low, size = int(panels[panel, _CASE]), panels[panel, _LOW], panels[panel, _SIZE]
-        first, order = _rule_for(size)
+        first, order = _rule_for(rules, size)
         for k in range(order):
-            cases[at], offsets[at], stretches[at] = case, low + size * _RULES[first + k, 0], size
+            cases[at], offsets[at], stretches[at] = case, low + size * rules[first + k, 0], size
             at += 1
-    for i in range(count):
+    for i in range(at):
         grown = 0.5 * exp(offsets[i])
         offsets[i], stretches[i] = grown - 0.25 / grown, stretches[i] * (grown + 0.25 / grown)
-    for i in range(count):
+    for i in range(at):
         offsets[i] *= outline[cases[i], 1]
         stretches[i] *= outline[cases[i], 1]
-    for i in range(count):
+    for i in range(at):
         stretches[i] = log(stretches[i])
-    return cases, offsets, stretches
+    return at
 
 
 @inlined
@@ -181,6 +197,7 @@ def _merge(trees: Array, into: int, other: int) -> None:
 
 @kernel
 def _absorb(
+    rules: Array,
     panels: Array,
     lanes: Array,
     masses: Array,
@@ -188,8 +205,9 @@ def _absorb(
     tolerance: float,
     floors: Array,
     trees: Array,
-) -> Array:
-    """Add the smooth panels to the leaves of `trees`, and return the others cut up.
+    rest: Array,
+) -> int:
+    """Add the smooth panels to the leaves of `trees`. Cut the others into `rest`, and count those.
 
     `masses` comes in as the stretches. `floors` is the least that each point's cell has been shown
     to hold, beside which a panel's error may be negligible.
@@ -197,7 +215,7 @@ def _absorb(
     cells, spare = floors.shape[1], len(trees) - 1
     found, at = np.empty((len(panels), 3)), 0
     for panel in range(len(panels)):
-        order, peak = _rule_for(panels[panel, _SIZE])[1], -1e300
+        order, peak = _rule_for(rules, panels[panel, _SIZE])[1], -1e300
         for i in range(at, at + order):
             masses[i] = masses[i] + lanes[0, i] if lanes[0, i] < math.inf else -math.inf
             peak = max(peak, masses[i])
@@ -208,22 +226,22 @@ def _absorb(
         masses[i] = exp(masses[i])
     at = 0
     for panel in range(len(panels)):
-        first, order = _rule_for(panels[panel, _SIZE])
+        first, order = _rule_for(rules, panels[panel, _SIZE])
         total = odd = even = 0.0
         for k in range(order):
-            total += _RULES[first + k, 1] * masses[at + k]
-            odd += _RULES[first + k, 2] * masses[at + k]
-            even += _RULES[first + k, 3] * masses[at + k]
+            total += rules[first + k, 1] * masses[at + k]
+            odd += rules[first + k, 2] * masses[at + k]
+            even += rules[first + k, 3] * masses[at + k]
         point, cell = int(panels[panel, _CASE]) // parts, int(panels[panel, _CELL])
-        inner = total - _RULES[first, 1] * (masses[at] + masses[at + order - 1])
+        inner = total - rules[first, 1] * (masses[at] + masses[at + order - 1])
         floors[point, cell] = max(floors[point, cell], found[panel, 0] + log(max(inner, 0.0)))
         found[panel, 1], found[panel, 2] = total, min(1.0, (abs(odd) + abs(even)) / total)
         at += order
 
-    rest, count, at = np.empty((3 * len(panels), 4)), np.intp(0), 0
+    count, at = np.intp(0), 0
     for panel in range(len(panels)):
         case, cell, size = panels[panel, _CASE], panels[panel, _CELL], panels[panel, _SIZE]
-        first, order = _rule_for(size)
+        first, order = _rule_for(rules, size)
         total, roughness, at = found[panel, 1], found[panel, 2], at + order
         if not total > 0.0:
             continue
@@ -232,7 +250,7 @@ def _absorb(
         if behind > 40.0:
             continue
         # The rule integrates twice the degree that it fits. A vast log needs fewer decimals.
-        error = roughness * roughness * exp(-behind) * 0.1
+        error = roughness * roughness * (0.1 + 30.0 * roughness * roughness) * exp(-behind)
         if error < tolerance * (1.0 + own * own / 900.0) or tolerance > 1.0:
             trees[spare, 0] = own
             for lane in range(1, len(lanes)):
@@ -240,7 +258,7 @@ def _absorb(
                 for k in range(order):
                     mass = masses[at - order + k]
                     mean += (
-                        _RULES[first + k, 1] * mass * lanes[lane, at - order + k] if mass else 0.0
+                        rules[first + k, 1] * mass * lanes[lane, at - order + k] if mass else 0.0
                     )
                 trees[spare, lane] = mean / total
             _merge(trees, (2 * int(case) + 1) * cells + int(cell), spare)
@@ -250,14 +268,14 @@ def _absorb(
             start += 1
         while masses[at - order + stop] + masses[at - order + stop - 1] < 1e-22:
             stop -= 1
-        begin = _RULES[first + start, 0] if start else 0.0
-        end = _RULES[first + stop, 0] if stop < order - 1 else 1.0
+        begin = rules[first + start, 0] if start else 0.0
+        end = rules[first + stop, 0] if stop < order - 1 else 1.0
         pieces = 3 if roughness > 0.02 else 2
         low, size = panels[panel, _LOW] + size * begin, size * (end - begin) / pieces
         for piece in range(pieces):
             _add_panel(rest, count, case, cell, low + piece * size, size)
             count += 1
-    return rest[:count]
+    return count
 
 
 @kernel

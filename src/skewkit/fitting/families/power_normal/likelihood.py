@@ -1,6 +1,6 @@
 """The likelihood of the four power-normal families."""
 
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.text import listed
 from skewkit.distributions.base import Distribution
-from skewkit.fitting.families.power_normal import recording, starts, sums
+from skewkit.fitting.families.power_normal import nodes, recording, starts, sums
 from skewkit.fitting.families.power_normal.cells import Column, promising_cells
 from skewkit.fitting.families.power_normal.expectation import expected_sample
 from skewkit.fitting.families.power_normal.layout import Layout
@@ -67,10 +67,15 @@ class PowerNormalLikelihood(KinkedLikelihood):
 
     def _integrand(self, full: Array) -> tuple[Density, Array]:
         """An integral is smooth in the location, so its kink is never rounded off."""
-        layout, outline = self._layout, full[:, None, [LOC, SCALE, SCALE], 0]
-        outline[..., 1:] = np.exp(outline[..., 1:])
-        outline[..., 1] /= np.minimum(np.cosh(full[:, SHAPE]), 1e10)
-        return partial(sums.by_node, layout.form, layout.laws, layout.kinks, full), outline
+        layout, centred, outline = self._layout, full.copy(), np.empty((len(full), 1, 3))
+        nodes.centre(not layout.folded and bool(layout.normal[0]), centred, outline)
+
+        def density(cases: Array, offsets: Array) -> Array:
+            lanes = np.empty((5, len(cases)))
+            nodes.fill(layout.form, layout.laws, layout.kinks, centred, cases, offsets[None], lanes)
+            return lanes
+
+        return density, outline
 
     def _evaluate(
         self, points: Array, sample: Sample, penalty: Penalty, kinks: Array

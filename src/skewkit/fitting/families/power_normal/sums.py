@@ -12,7 +12,6 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.fitting.penalty import skew_penalty
 from skewkit.numerics.elementary import LOG_2
-from skewkit.numerics.intervals import run_length
 from skewkit.numerics.jit import inlined, kernel, summing
 from skewkit.numerics.symmetric import (
     BLOCK,
@@ -134,7 +133,7 @@ def _weighted_dot(left: Array, right: Array, weights: Array, rows: int) -> float
 
 
 @kernel
-def _block(
+def fill_block(
     form: int,
     laws: Array,
     kinks: Array,
@@ -176,26 +175,6 @@ def _block(
 
 
 @kernel
-def by_node(
-    form: int, laws: Array, kinks: Array, points: Array, cases: Array, offsets: Array
-) -> Array:
-    """The log density of one column and then its scores, at offsets from the cases' locations."""
-    found, start = np.empty((5, len(cases))), np.intp(0)
-    work, lanes = np.zeros(WORK_SIZE), np.zeros((7, BLOCK + 8))
-    values = offsets.reshape(1, len(cases))
-    while start < len(cases):
-        case, rows = cases[start], run_length(cases, start, BLOCK)
-        point = points[case].copy()
-        point[LOC, 0] = 0.0
-        _block(form, laws, kinks, point, values, start, rows, work, lanes)
-        for lane in range(5):
-            for i in range(rows):
-                found[(lane + 1) % 5, start + i] = lanes[lane, i]
-        start += rows
-    return found
-
-
-@kernel
 def add_rows(
     form: int,
     laws: Array,
@@ -225,7 +204,7 @@ def add_rows(
         point = points[index]
         for start in range(first, last, BLOCK):
             rows = min(BLOCK, last - start)
-            _block(form, laws, kinks, point, values, start, rows, work, lanes)
+            fill_block(form, laws, kinks, point, values, start, rows, work, lanes)
             counts = weights[start:] if len(weights) else ones
             for k in range(sums.shape[1]):
                 left = ones if sums.shape[1] == 1 else lanes[k]

@@ -47,9 +47,13 @@ def integrand(kind: int, skewed: bool, terms: Array) -> tuple[Density, Array]:
     table, flat = student_table(), terms.reshape(-1, *terms.shape[2:])
 
     def density(cases: Array, offsets: Array) -> Array:
-        return _by_node(kind, skewed, table, flat, cases, offsets)
+        lanes = np.zeros((LANES, len(cases)))
+        _by_node(kind, skewed, table, flat, cases, offsets, lanes)
+        return lanes
 
-    return density, _outline(flat).reshape(*terms.shape[:2], 3)
+    outline = np.empty((*terms.shape[:2], 3))
+    _outline(flat, outline.reshape(-1, 3))
+    return density, outline
 
 
 def interval_sums(kind: int, skewed: bool, terms: Array, intervals: Intervals) -> Array:
@@ -74,20 +78,18 @@ def hidden(layout: Layout, point: Array, information: Array) -> Array:
 
 
 @kernel
-def _outline(terms: Array) -> Array:
-    outline = np.empty((len(terms), 3))
+def _outline(terms: Array, outline: Array) -> None:
     for case in range(len(terms)):
         scale, slant = terms[case, SD, 0], terms[case, SLANT, 0]
         outline[case, 0], outline[case, 2] = terms[case, LOC, 0], scale
         outline[case, 1] = scale / min(math.sqrt(1.0 + slant * slant), 1e10)
-    return outline
 
 
 @kernel
 def _by_node(
-    kind: int, skewed: bool, table: Array, terms: Array, cases: Array, offsets: Array
-) -> Array:
-    lanes, work, start = np.zeros((LANES, len(cases))), np.zeros(WORK_SIZE), np.intp(0)
+    kind: int, skewed: bool, table: Array, terms: Array, cases: Array, offsets: Array, lanes: Array
+) -> None:
+    work, start = np.zeros(WORK_SIZE), np.intp(0)
     while start < len(cases):
         case, rows = cases[start], run_length(cases, start, BLOCK)
         own, shrink = terms[case], 1.0 / terms[case, SD, 0]
@@ -105,4 +107,3 @@ def _by_node(
             lanes[VECTORS, at], lanes[VECTORS + 1, at] = u * z, tau * z
             lanes[VECTORS + 2, at] = u * z * z
         start += rows
-    return lanes
