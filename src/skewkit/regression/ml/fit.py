@@ -1,13 +1,15 @@
 """`fit_ml`: the search, penalty and statuses of `fit`, applied to a regression."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from skewkit.core import progress
 from skewkit.core.errors import DataError, require_choice
-from skewkit.core.text import counted
+from skewkit.core.text import counted, listed
 from skewkit.fitting.ascent import Ascent, Peak
 from skewkit.fitting.families.scale_mixture.layout import FAMILIES
 from skewkit.fitting.families.scale_mixture.likelihood import MAX_PARAMETERS
@@ -16,6 +18,7 @@ from skewkit.fitting.likelihood import Model
 from skewkit.fitting.result import Fit
 from skewkit.numerics.threads import single_threaded_blas
 from skewkit.regression.design import Design, Rows
+from skewkit.regression.ml.censoring import unbounded_terms
 from skewkit.regression.ml.likelihood import RegressionLikelihood
 from skewkit.regression.ml.result import MLRegression
 from skewkit.regression.ml.sample import RegressionSample, regression_sample
@@ -78,6 +81,10 @@ class _RegressionFitter(Fitter):
     def __init__(self, design: Design, rows: Rows, family: str, options: Options) -> None:
         fit = rows.least_squares(design)
         super().__init__(rows.observed, options)
+        self._unbounded: list[str] = []
+        if rows.upper is not None:
+            bounds = rows.response[:, 0], rows.upper[:, 0]
+            self._unbounded = unbounded_terms(design.terms, rows.matrix, *bounds)
         heavy = family not in ("normal", "skew-normal")
         self.sample = regression_sample(design, rows, fit, resistant=heavy)
 
@@ -91,9 +98,28 @@ class _RegressionFitter(Fitter):
         likelihood: Any = ascent.likelihood
         likelihood.report_means()
         self.coefficients = likelihood.coefficients(peak.point[None])[0].T
-        return super()._result(
-            ascent, peak, status, [_COLLAPSED] if status == "degenerate" else notes
+        if status == "degenerate":
+            return super()._result(ascent, peak, status, [_COLLAPSED])
+        if not self.sample.exact.rows and peak.loglik > -1e-3:
+            raise DataError(
+                f"The terms can put {self.sample.names[0]!r} within its bounds in every row, "
+                "which leaves no error to model."
+            )
+        if not self._unbounded:
+            return super()._result(ascent, peak, status, notes)
+        note = (
+            f"No finite estimate exists for {listed(map(repr, self._unbounded))}, since the rows "
+            "that decide it are all censored on one side; the table shows where the search ended."
         )
+        status = "boundary" if status == "converged" else status
+        found = super()._result(ascent, peak, status, [*notes, note])
+        rows = tuple(
+            (*row[:2], *[np.nan] * 3)
+            if re.sub(r" \((mean|term)\)", "", row[0]) in self._unbounded
+            else row
+            for row in found.estimates.rows
+        )
+        return replace(found, estimates=replace(found.estimates, rows=rows))
 
 
 def _mean_notes(found: Fit, sample: RegressionSample) -> list[str]:

@@ -31,7 +31,7 @@ class RegressionLayout(Layout):
         # Further columns of the terms hold the rates at which loc moves, and then the slopes.
         rows, first = slice(sums.FACTOR, sums.FACTOR + self.dim), sums.term_shape(self.dim)[1]
         last = first + self.own_size * self.follows_centre
-        self.loc_rates, self._slopes = np.s_[:, 0, rows, first:last], np.s_[:, 0, rows, last:]
+        self.loc_rates, self.slope_terms = np.s_[:, 0, rows, first:last], np.s_[:, 0, rows, last:]
         self._width = last + self.slope_count
         self.whole_box = Box(*np.hstack([self.box, unbounded]))
 
@@ -48,7 +48,7 @@ class RegressionLayout(Layout):
         own = super().own_terms(points)
         terms = np.zeros((*own.shape[:-1], self._width))
         terms[..., : own.shape[-1]] = own
-        terms[self._slopes] = self.slopes(points)
+        terms[self.slope_terms] = self.slopes(points)
         if self.follows_centre:
             terms[:, 0, sums.LOC, : self.dim] = -self.centre_shift(own)
             terms[self.loc_rates] = self._loc_rates(points).mT

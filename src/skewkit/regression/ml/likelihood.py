@@ -11,6 +11,7 @@ from skewkit.fitting.families.scale_mixture.likelihood import ScaleMixtureLikeli
 from skewkit.fitting.likelihood import Model, Penalty, Row
 from skewkit.numerics import mixture_sums as sums
 from skewkit.numerics.generators import CONTAMINATED, NORMAL, SLASH, STUDENT
+from skewkit.numerics.intervals import Density
 from skewkit.numerics.regression_sums import regression_sums
 from skewkit.numerics.student import student_table
 from skewkit.regression.ml.layout import RegressionLayout
@@ -92,6 +93,11 @@ class RegressionLikelihood(ScaleMixtureLikelihood):
         kind, skewed, rows = self._layout.kind, self._layout.skewed, (first, last)
         data = sample.values, sample.covariates, sample.weights
         regression_sums(kind, skewed, student_table(), terms, *data, *rows, out, by_row)
+
+    def _integrand(self, terms: Array) -> tuple[Density, Array]:
+        density, outline = super()._integrand(terms)
+        slant, slopes = terms[:, :, sums.SLANT, :1], terms[self._layout.slope_terms]
+        return density, np.concatenate([outline, slant, slopes], axis=-1)
 
     def _pull_back(self, terms: Array, totals: Array, penalty: Penalty) -> tuple[Array, Array]:
         values, gradients = super()._pull_back(terms, totals, penalty)

@@ -15,6 +15,7 @@ from skewkit.fitting.sample import UNIT_WEIGHTS, Sample
 from skewkit.fitting.ties import find_ties
 from skewkit.regression.design import Design, Rows
 from skewkit.regression.least_squares import LeastSquares
+from skewkit.regression.ml.censoring import MovingCensoring
 from skewkit.regression.ml.resistant import reweighted, typical_size
 
 _ROWS_PER_SLOPE = 40  # In a summary.
@@ -48,6 +49,17 @@ class RegressionSample(Sample):
     basis: Basis
     jacobian: float
 
+    def __post_init__(self) -> None:
+        vars(self)["censoring"] = None
+        if self.bounds is not None and (rows := self.bounds[0] < self.bounds[1]).any():
+            parts = (
+                self.values[:, :0],
+                UNIT_WEIGHTS,
+                *self.bounds[:, rows],
+                self.row_weights()[rows],
+            )
+            vars(self)["censoring"] = MovingCensoring(*parts, covariates=self.covariates[:, rows])
+
     @property
     def log_jacobian(self) -> float:
         return self.jacobian
@@ -66,12 +78,10 @@ class RegressionSample(Sample):
         )
 
     @cached_property
-    def parts(self) -> tuple["RegressionSample", "RegressionSample"]:
-        """The exact rows, and the censored ones."""
+    def _exact(self) -> "RegressionSample":
         assert self.bounds is not None
-        censored, weights = self.bounds[0] < self.bounds[1], self.row_weights()
-        exact, others = (self.at(np.flatnonzero(m), weights[m]) for m in (~censored, censored))
-        return replace(exact, bounds=None), others
+        rows = np.flatnonzero(self.bounds[0] == self.bounds[1])
+        return replace(self.at(rows, self.row_weights()[rows]), bounds=None)
 
     @cached_property
     def _influence(self) -> Array:
@@ -120,6 +130,7 @@ def regression_sample(
         closed = np.isfinite(rows.upper - rows.response)[:, 0]
         judged = closed if closed.sum() > 2 * len(columns) + 2 else judged
     rough = np.column_stack([fit.level - middle[:, 0], fit.slopes.T])[:, 1 - level :]
+    reach = typical_size(values[:, :: 1 + count // 1000], 0)
     if resistant:
         rough = reweighted(columns, values, rough, judged)
     values -= rough @ columns
@@ -130,8 +141,10 @@ def regression_sample(
     coefficients = rough @ to_terms[1 - level :] + middle * to_terms[0]
 
     rounding = 1e-14 * (abs(middle[:, 0]) + abs(coefficients) @ abs(fit.shift))
-    spread = 1.5 * typical_size(values[:, judged], len(columns))
-    spread = np.where(spread > 10 * rounding, spread, abs(values).mean(axis=1))
+    spread, average = 1.5 * typical_size(values[:, judged], len(columns)), abs(values).mean(axis=1)
+    # Errors below this, when others are far larger, are those of rows that lie exactly on a plane.
+    vanished = np.maximum(rounding, np.minimum(1e-6 * reach, 1e-3 * average))
+    spread = np.where(spread > vanished, spread, average)
     values /= spread[:, None]
     for name, column in zip(design.responses, values, strict=True):
         if not abs(column).max() <= 1e100:
@@ -159,7 +172,7 @@ def regression_sample(
         names=design.responses,
         centre=0 * spread,
         spread=spread * root_weight,
-        steps=np.maximum(steps * roots.min(), rounding) / spread,
+        steps=np.maximum(steps * roots.min(), vanished) / spread,
         piles=piles,
         pile_gaps=0 * spread,
         covariates=covariates,
