@@ -6,6 +6,7 @@ Newton's method finds the end of an interval in a few climbs, without reparametr
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
 from typing import Any, ClassVar, NamedTuple
 
@@ -22,8 +23,8 @@ from skewkit.fitting.surface import TOLERANCE, Function, Surface
 from skewkit.numerics.threads import single_threaded_blas
 
 _STIFFNESS = 4.0  # Of the spring, beside the curvature of the profile.
-_NEARLY_SINGULAR = 0.02  # An eigenvalue of the information, scaled to a unit diagonal.
-_SCOUTS = 4
+_NEARLY_SINGULAR = 0.03  # An eigenvalue of the information, scaled to a unit diagonal.
+_SCOUTS = 5
 _MOST_CLIMBS = 40
 _CURVE_POINTS = 15  # On each side.
 
@@ -58,23 +59,39 @@ class Profiler:
             (point,), (top,), (metric,) = self._climb(self._objective, point[None], metric[None])
             self._origin = self._slopes(point)[0]
         self._top, self._start = top, _Stop(0.0, 0.0, 1.0, point, metric)
-        self._scouts = self._scouting_points()
         #: About a standard error. Where a limit makes that vanish, the scouts know better.
-        self._unit = self._spread(self._start) or max(map(self._spread, self._scouts), default=0)
+        self._unit = self._spread(self._start)
+        if self._stuck:
+            self._unit = max(map(self._spread, [self._start, *self._scouts]))
 
-    def _scouting_points(self) -> list[_Stop]:
-        """Other starts, where the gradient may be 0 at a point that is not the highest."""
-        likelihood, peak = self._surface.likelihood, self._surface.peak
+    @cached_property
+    def _stuck(self) -> bool:
+        """Whether the fit is at a limit where the likelihood is level, so no climb would leave."""
+        peak = self._surface.peak
         assert peak.curvature
-        information, free, _ = peak.curvature
-        stuck = abs(self._objective(peak.point[None])[1][0, ~free]) < 1e-6 if not free.all() else 0
-        weak = principal_axes(information)[0] < _NEARLY_SINGULAR
-        if likelihood.model.components > 1 or not (np.any(stuck) or weak.any()):
+        held = ~peak.curvature.free
+        return held.any() and (abs(self._objective(peak.point[None])[1][0, held]) < 1e-6).any()
+
+    @cached_property
+    def _scouts(self) -> list[_Stop]:
+        """Other starts, such as with the skew reversed. A mixture has none, lest they swap components."""
+        likelihood, summary = self._surface.likelihood, self._surface.sample.summary(1024)
+        if likelihood.model.components > 1:
             return []
-        summary = self._surface.sample.summary(1024)
-        points = likelihood.starts(summary, np.random.default_rng(0), _SCOUTS)
+        points = likelihood.neighbours(self._start.point, summary, np.random.default_rng(0))[:_SCOUTS]
+        if not len(points):
+            return []
         metrics = damped_inverse(likelihood.empirical_information(points, summary))
         return [_Stop(0.0, 0.0, 1.0, *each) for each in zip(points, metrics, strict=True)]
+
+    def _scouts_for(self, stop: _Stop) -> list[_Stop]:
+        """Near a singular point, such as shape 0, a climb can stop short of the highest hill."""
+        likelihood, summary = self._surface.likelihood, self._surface.sample.summary(1024)
+        if not (self._stuck or likelihood.skewed):
+            return []
+        information = likelihood.empirical_information(stop.point[None], summary)[0]
+        weak = principal_axes(np.nan_to_num(information))[0][0] < _NEARLY_SINGULAR
+        return self._scouts if weak or self._stuck else []
 
     def _slopes(self, point: Array) -> tuple[float, Array]:
         if (key := point.tobytes()) not in self._known:
@@ -90,15 +107,22 @@ class Profiler:
         return size and size * np.sqrt(abs(gradient / size @ stop.metric @ (gradient / size)))
 
     def _climb(self, objective: Objective, points: Array, metrics: Array) -> tuple[Array, ...]:
-        likelihood = self._surface.likelihood
+        likelihood, best = self._surface.likelihood, -np.inf
+
+        def watched(trials: Array) -> tuple[Array, Array]:
+            nonlocal best
+            values, gradients = objective(trials)
+            best = np.fmax.reduce(values, initial=best)
+            return values, gradients
+
         return climb(
-            objective,
+            watched,
             points,
             metrics,
             likelihood.box,
             tolerance=TOLERANCE,
             steps=100 + 5 * likelihood.size,
-            abandon=lambda points, values, gains: gains < 30 * TOLERANCE,
+            abandon=lambda points, values, gains: (gains < 30 * TOLERANCE) | (values + 3 * gains < best),
         )
 
     def _pulled(self, starts: list[_Stop], side: int, aim: float, score: float) -> _Stop:
@@ -141,7 +165,7 @@ class Profiler:
         """Where the root of the deviance reaches `score`, and True; or how far it can go."""
         if not (np.isfinite(self.centre) and self._unit > 0):
             return self.centre, False
-        stop, inside, outside, scouts = self._start, 0.0, np.inf, self._scouts
+        stop, inside, outside, scouted = self._start, 0.0, np.inf, False
         for _ in range(_MOST_CLIMBS):
             aim = min(stop.distance + (score - stop.score) / stop.rate, 4 * inside + 2 * score)
             if not inside < aim < outside:
@@ -149,8 +173,8 @@ class Profiler:
             before, stop = stop, self._pulled([stop], side, aim, score)
             close = abs(stop.score - score) < 0.01
             stalled = abs(stop.distance - before.distance) <= 1e-5 * abs(stop.distance) + 1e-9
-            if scouts and (close or stalled):
-                other, scouts = self._pulled([stop, *scouts], side, aim, score), []
+            if (close or stalled) and not scouted and (scouts := self._scouts_for(stop)):
+                other, scouted = self._pulled([stop, *scouts], side, aim, score), True
                 if other.distance > stop.distance + 1e-3 and other.score < score - 0.01:
                     stop, outside, close, stalled = other, np.inf, False, False
             if close:
@@ -176,7 +200,7 @@ class Profiler:
         stop, found = self._start, []
         for aim in np.linspace(0, 1.4 * reach, _CURVE_POINTS + 1)[1:] if reach > 1e-6 else ():
             expected = min(stop.score + stop.rate * (aim - stop.distance), 2 * score)
-            before, stop = stop, self._pulled([stop, *self._scouts], side, aim, max(expected, 0.1))
+            before, stop = stop, self._pulled([stop, *self._scouts_for(stop)], side, aim, max(expected, 0.1))
             if stop.distance < before.distance + 1e-4 * reach:
                 break
             found.append((self._line(side, stop.distance), stop.score**2))
