@@ -1,7 +1,10 @@
 """The lognormal law, and the kappa-lognormal of Hristopulos, Baxevani and Kaniadakis."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from skewkit.core.arrays import Array
 from skewkit.core.errors import require_choice, require_integer
 from skewkit.distributions.base import quietly
 from skewkit.distributions.normal import Normal
@@ -9,15 +12,23 @@ from skewkit.distributions.parameters import SCALE, Parameter, Values, as_number
 from skewkit.distributions.warped import WarpedLaw
 from skewkit.distributions.warps import KAPPA, KappaWarp, LogWarp
 from skewkit.numerics.elementwise import elementwise
-from skewkit.numerics.kappa import bends, deform, undeform
+from skewkit.numerics.integrals import log_integral
+from skewkit.numerics.kappa import bends, deform, log_ratio, undeform
 
 __all__ = ["KappaLognormal", "Lognormal"]
 
 MU = Parameter("mu", typical=(-0.5, 1.5))
 SIGMA = Parameter("sigma", low=0.0, typical=(0.3, 0.8))
+_DRAWS = Parameter("draws", low=1.0)
 
 
-class Lognormal(WarpedLaw):
+class WarpedNormal(WarpedLaw):
+    def typical_extreme(self, draws: Values) -> Values:
+        """The value that one in `draws` exceeds, as a multiple of the median."""
+        return self.isf(1 / _DRAWS.checked(draws)) / self.median()
+
+
+class Lognormal(WarpedNormal):
     """The law of exp(Y), where Y is normal with mean `mu` and standard deviation `sigma`."""
 
     family = "lognormal"
@@ -30,7 +41,7 @@ class Lognormal(WarpedLaw):
         self._view(Normal(loc=self.mu, scale=self.sigma), LogWarp())
 
 
-class KappaLognormal(WarpedLaw):
+class KappaLognormal(WarpedNormal):
     """The law of `scale` exp_kappa(Y), where Y is normal with mean `mu` and deviation `sigma`.
 
     `kappa=0` is the lognormal, and a larger `kappa` lightens the upper tail. There may be two
@@ -50,6 +61,83 @@ class KappaLognormal(WarpedLaw):
         super().__post_init__()
         warp = KappaWarp(kappa=self.kappa, scale=self.scale)
         self._view(Normal(loc=self.mu, scale=self.sigma), warp)
+
+    @quietly
+    def matching_lognormal(self) -> Lognormal:
+        """The lognormal law with the same mean and variance."""
+        mean = self.mean()
+        variance = np.log1p(np.square(self.std() / mean))
+        return Lognormal(mu=np.log(mean) - variance / 2, sigma=np.sqrt(variance))
+
+    @quietly
+    def moment_bounds(self, order: int) -> tuple[Values, Values]:
+        """The paper's lower and upper bounds on `moment(order)`. The upper is inf at `kappa=0`."""
+        require_integer("order", order, 1, 100)
+        kappa, power = self.kappa, np.divide(order, self.kappa)
+        shift, standard = order * self.sigma, Normal()
+        # For Y < 0, exp_kappa(Y) lies between exp(Y) and 1.
+        least = order * self.mu + shift**2 / 2 + standard.logcdf(-self.mu / self.sigma - shift)
+        most = standard.logcdf(-self.mu / self.sigma)
+        # For Y > 0, its power kappa lies between 2 kappa Y and 2 sqrt(1 + (kappa Y)**2).
+        finite = np.where(kappa > 0, power, 1.0)
+        low = self._log_positive_part(lambda t, n: n * np.log(2 * t), finite)
+        whole = np.ceil(finite / 2 * (1 - 1e-12))
+        high = power * np.log(2) + self._log_positive_part(lambda t, n: n * np.log1p(t * t), whole)
+        logs = np.logaddexp(least, low), np.logaddexp(most, high)
+        lower, upper = (self._each(np.exp(each + order * np.log(self.scale))) for each in logs)
+        return lower[()], upper[()]
+
+    def _log_positive_part(self, log_function: Callable[..., Array], power: Values) -> Array:
+        """log E[function(kappa Y, power); Y > 0]."""
+
+        def integrand(step: Array, side: Array, start: Array, *given: Array) -> Array:
+            mu, sigma, kappa, power = given
+            z = start + side * step
+            return log_function(kappa * (mu + sigma * z), power) + Normal().logpdf(z)
+
+        edge, given = -self.mu / self.sigma, (self.mu, self.sigma, self.kappa, power)
+        start = np.maximum(edge, 0)
+        below = log_integral(integrand, 1.0, np.maximum(-edge, 1e-300), -1, start, *given)
+        return log_integral(integrand, 1.0, np.inf, 1, start, *given, added_to=below)
+
+    @quietly
+    def moment_series(self, order: int, terms: int = 4) -> Values:
+        """An approximation to `moment(order)`: the paper's series up to sigma**(2 terms).
+
+        The series diverges whenever kappa > 0, so more terms help only at first, and only where
+        kappa sigma is small beside 1 or beside kappa mu. `moment` is exact.
+        """
+        require_integer("order", order, 0, 100)
+        mu, variance, kappa = self.mu, np.square(self.sigma), self.kappa
+        root = np.hypot(1, kappa * mu)
+        # Successive derivatives of exp_kappa**order at mu, over its value there.
+        value, slope, weight, total = 1.0, order / root, 1.0, 1.0
+        for n in range(2 * require_integer("terms", terms, 0, 100)):
+            following = (order**2 - (n * kappa) ** 2) * value - (2 * n + 1) * kappa**2 * mu * slope
+            value, slope = slope, following / root**2
+            if n % 2:
+                weight = weight * variance / (n + 1)
+                total = total + weight * value
+        return self._each(total * np.power(self.median(), order))[()]
+
+    @quietly
+    def logpdf_derivatives(self, x: Values) -> tuple[Array, Array]:
+        """The gradient (..., 3) and Hessian (..., 3, 3) of `logpdf` in mu, sigma and kappa.
+
+        Summed over data, they are the score and minus the observed information.
+        """
+        u = log_ratio(self._points(x), self.scale)
+        sigma, t = self.sigma, self.kappa * u
+        z = (deform(u, self.kappa) - self.mu) / sigma
+        once, twice = (each / sigma for each in _in_kappa(u, self.kappa))
+        gradient = z / sigma, (z * z - 1) / sigma, u * np.tanh(t) - z * once
+        upper = (
+            *(-(sigma**-2), -2 * z / sigma**2, once / sigma),
+            *((1 - 3 * z * z) / sigma**2, 2 * z * once / sigma),
+            (u / np.cosh(t)) ** 2 - once**2 - z * twice,
+        )
+        hessian = np.stack(np.broadcast_arrays(*upper), -1)[..., [[0, 1, 2], [1, 3, 4], [2, 4, 5]]]
+        return np.stack(gradient, axis=-1), hessian
 
 
 @quietly

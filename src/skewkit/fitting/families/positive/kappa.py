@@ -11,14 +11,18 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
-from skewkit.fitting.families.positive.likelihood import PositiveLikelihood, mean_and_deviation
+from skewkit.fitting.families.positive.likelihood import (
+    PositiveLikelihood,
+    mean_and_deviation,
+    quantiles,
+)
 from skewkit.fitting.likelihood import PLAIN, Model
 from skewkit.fitting.sample import Sample
 from skewkit.numerics.kappa import deform, log_cosh, terms, undeform
 from skewkit.numerics.positive_sums import CENTRE, KAPPA, PIVOT, SQUARE, WIDTH, by_row
 
-#: The search limit of kappa times the reach. Squares of ln_kappa overflow a little beyond.
-MOST_BEND = 300.0
+# The search limit of kappa times the reach. Squares of ln_kappa overflow a little beyond.
+_MOST_BEND = 300.0
 _BENDS = np.array([0.5, 1.2, 2.2, 3.5, 5.5, 9.0, 16.0, 40.0])  # Likewise, those that starts try.
 _SPIKE = 0.1  # Log-likelihood per observation that a fit may owe to ties.
 _UNITS = (
@@ -38,21 +42,25 @@ class KappaLikelihood(PositiveLikelihood):
         if not scaled or (self._fixed.get("kappa") == 0 and "mu" not in self._fixed):
             self._fixed.setdefault("scale", 1.0)
         low, high = sample.values[0, 0], sample.values[0, -1]
-        self._pivot = None
+        #: The standardised log of the scale, if that is held.
+        self.pivot: float | None = None
         if "scale" in self._fixed:
-            self._pivot = pivot = self._standardised(self._fixed["scale"])
+            self.pivot = pivot = self._standardised(self._fixed["scale"])
             self._reach = max(high - pivot, pivot - low)
         else:
             self._reach = high - low
-        most = MOST_BEND / (self._reach * self._spread)
-        if self._fixed.get("kappa", 0) > most:
-            raise DataError(f"kappa can be at most {most:.4g} for this data, or it overflows.")
+        self.most_kappa = _MOST_BEND / (self._reach * self._spread)
+        self.require_finite(self._fixed.get("kappa", 0.0))
         self._confine(
             np.array([-np.inf, -np.inf, 0.0, low]),
-            np.array([np.inf, np.inf, np.log1p(MOST_BEND**2), high]),
+            np.array([np.inf, np.inf, np.log1p(_MOST_BEND**2), high]),
             np.array([np.inf, 2.0, 1.5, (high - low) / 4]),
         )
         self._sample = sample
+
+    def require_finite(self, kappa: float) -> None:
+        if kappa > self.most_kappa * (1 + 1e-9):
+            raise DataError(f"For this data, a kappa above {self.most_kappa:.4g} overflows.")
 
     def contains(self, family: str, components: int) -> bool:
         return (family, components) == ("lognormal", 1) and not self._fixed.get("kappa")
@@ -70,7 +78,7 @@ class KappaLikelihood(PositiveLikelihood):
         k, offset = np.sqrt(np.maximum(square, 0)), centre - pivot
         mu = deform(offset, k)
         return {
-            "mu": self._spread * (mu - offset + centre if centred and self._pivot else mu),
+            "mu": self._spread * (mu - offset + centre if centred and self.pivot else mu),
             "sigma": self._spread * np.exp(width) * np.cosh(k * offset),
             "kappa": k / self._spread,
             "scale": self._in_units(pivot, centred),
@@ -83,8 +91,8 @@ class KappaLikelihood(PositiveLikelihood):
         else:
             slopes[:, SQUARE] *= np.exp(square)[:, None] / self._reach**2
             square[:] = np.expm1(square) / self._reach**2
-        if self._pivot is not None:
-            pivot[:] = self._pivot
+        if self.pivot is not None:
+            pivot[:] = self.pivot
         if "mu" not in fixed and "sigma" not in fixed:
             return
         for index, k in enumerate(np.sqrt(np.maximum(square, 0))):
@@ -100,33 +108,35 @@ class KappaLikelihood(PositiveLikelihood):
                 own[WIDTH] -= at.log_slope_by_square * own[SQUARE]
 
     def start_count(self) -> int:
-        return 3 if self._pivot is not None else 8
+        return 3 if self.pivot is not None else 8
 
     def persistence(self, sample: Sample) -> tuple[int, int]:
         return 4, 1
 
-    def starts(self, sample: Sample, rng: np.random.Generator, count: int) -> Array:
-        """The best kappa of a grid at each of several scales, or the best few at a fixed one."""
-        values, held = sample.values[0], "kappa" in self._fixed
-        if self._pivot is None:
-            # Both ends, and the best of three in each stretch between them.
-            levels = (np.arange(3 * count) + rng.random() - 3) / (3 * max(count - 2, 1))
-            running = (np.cumsum(sample.row_weights()) - sample.row_weights() / 2) / sample.count
-            pivots = np.interp(levels, running, values).reshape(count, 3, 1)
-        else:
-            pivots = np.full((1, 1, 1), self._pivot)
-        bends = _BENDS * np.exp(rng.uniform(-0.2, 0.2))
-        if held:
-            bends = np.array([self._fixed["kappa"] * self._spread * self._reach])
-        k = bends / self._reach
-        mean, deviation = mean_and_deviation(deform(values - pivots[..., None], k[:, None]), sample)
+    def profiled(self, sample: Sample, pivot: Any, kappa: Any) -> Array:
+        """All coordinates, along a last axis, with the best mu and sigma for exact values."""
+        pivot, k = np.broadcast_arrays(pivot, kappa * self._spread)
+        latent = deform(sample.values[0] - pivot[..., None], k[..., None])
+        mean, deviation = mean_and_deviation(latent, sample)
         offset = undeform(mean, k)
-        grid = np.broadcast_arrays(
-            pivots + offset, np.log(deviation) - log_cosh(k * offset), np.log1p(bends**2), pivots
-        )
-        points = np.stack(grid, axis=-1)[..., self._free].reshape(len(pivots), -1, self.size)
+        width, bend = np.log(deviation) - log_cosh(k * offset), np.log1p((k * self._reach) ** 2)
+        return np.stack([pivot + offset, width, bend, pivot], axis=-1)
+
+    def starts(self, sample: Sample, rng: np.random.Generator, count: int) -> Array:
+        """The best kappa of a grid in each of several stretches of scale, or a few at a held one."""
+        pivots = np.array([[[self.pivot]]])
+        if self.pivot is None:
+            # Each end has a stretch to itself. The others are even in rank and in the logs alike.
+            levels = (np.arange(3 * count) + rng.random() - 3) / (3 * max(count - 2, 1))
+            pivots = quantiles(sample, levels) + np.interp(
+                levels, [0, 1], sample.values[0, [0, -1]]
+            )
+            pivots = pivots.reshape(count, 3, 1) / 2
+        grid = _BENDS * np.exp(rng.uniform(-0.2, 0.2)) / (self._reach * self._spread)
+        points = self.profiled(sample, pivots, self._fixed.get("kappa", grid))[..., self._free]
         logliks = self.evaluate(points.reshape(-1, self.size), sample, PLAIN)[0]
         order = np.argsort(-logliks.reshape(len(pivots), -1), axis=1)[:, : count // len(pivots)]
+        points = points.reshape(len(pivots), -1, self.size)
         return np.take_along_axis(points, order[..., None], axis=1).reshape(-1, self.size)
 
     def limit_near(self, point: Array) -> Array:
@@ -135,7 +145,7 @@ class KappaLikelihood(PositiveLikelihood):
             return point
         limit = point.copy()
         limit[at] = 0.0
-        if self._pivot is None and "mu" not in self._fixed:
+        if self.pivot is None and "mu" not in self._fixed:
             values, sample = self._sample.values[0], self._sample
             mean, deviation = mean_and_deviation(values, sample)
             skew = ((values - mean) / deviation) ** 3 @ sample.row_weights() / sample.count

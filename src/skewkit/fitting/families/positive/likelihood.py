@@ -147,3 +147,11 @@ def mean_and_deviation(values: Array, sample: Sample) -> tuple[Array, Array]:
     mean = values / size @ shares
     variance = np.square(values / size - mean[..., None]) @ shares
     return mean * size[..., 0], np.sqrt(variance) * size[..., 0]
+
+
+def quantiles(sample: Sample, levels: Array) -> Array:
+    """Of the values, between the middles of their ranks. A tied value holds all of its ranks."""
+    weights = sample.row_weights()
+    after, half = np.cumsum(weights), np.minimum(weights, 1) / 2
+    ranks = np.column_stack([after - weights + half, after - half]).ravel()
+    return np.interp(levels * sample.count, ranks, sample.values[0].repeat(2))
