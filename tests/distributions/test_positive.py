@@ -21,7 +21,7 @@ KAPPAS = 0.0, 1e-12, 1e-4, 0.3, 1.0, 3.0
 
 @pytest.fixture(autouse=True)
 def many_digits():
-    with mpmath.workdps(60):
+    with mpmath.workdps(120):
         yield
 
 
@@ -181,10 +181,10 @@ class TestWarped:
     @pytest.mark.parametrize("warp", WARPS, ids=repr)
     @pytest.mark.parametrize("base", BASES, ids=lambda base: type(base).__name__)
     def test_it_is_the_law_of_the_inverse_warp(self, base, warp):
-        law, y = sk.Warped(base, warp), base.ppf([0.01, 0.3, 0.9])
+        law, y = sk.Warped(base, warp), base.ppf([0.01, 0.2, 0.9])
         x = warp.inverse(y)
         assert_allclose([law.cdf(x), law.sf(x)], [base.cdf(y), base.sf(y)], rtol=1e-10)
-        assert_allclose(law.ppf([0.01, 0.3, 0.9]), x)
+        assert_allclose(law.ppf([0.01, 0.2, 0.9]), x)
         assert_allclose(law.pdf(x), (law.cdf(x + 1e-7) - law.cdf(x - 1e-7)) / 2e-7, rtol=1e-6)
         assert_allclose(law.hazard(x), law.pdf(x) / law.sf(x))
 

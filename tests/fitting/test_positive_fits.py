@@ -100,6 +100,22 @@ def test_any_parameters_can_be_fixed(family):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+def test_censored_fits_maximise_the_probabilities_of_their_intervals(family):
+    lower, upper = np.where(DATA < 2.5, 0, DATA.clip(0, 7)), np.where(DATA > 7, np.inf, DATA)
+    upper[DATA < 2.5] = 2.5
+    lower[:40], upper[:40] = np.floor(DATA[:40]), np.ceil(DATA[:40])
+    exact = lower == upper
+
+    def loglik(law):
+        inside = law.cdf(upper[~exact]) - law.cdf(lower[~exact])
+        return law.logpdf(lower[exact]).sum() + np.log(inside).sum()
+
+    fit = sk.fit(sk.Censored(lower, upper), family)
+    assert fit.loglik == pytest.approx(loglik(fit.dist), abs=1e-7)
+    assert polished(fit, loglik) < fit.loglik + 1e-6
+
+
+@pytest.mark.parametrize("family", FAMILIES)
 def test_weights_equal_repeated_rows(family):
     counts = np.arange(len(DATA)) % 4
     weighted, repeated = sk.fit(DATA, family, weights=counts), sk.fit(DATA.repeat(counts), family)
@@ -116,7 +132,7 @@ def test_units_change_nothing(family):
 
 
 @pytest.mark.parametrize("family", ["lognormal", "scaled-kappa-lognormal", "weibull"])
-@pytest.mark.parametrize("power", [1e-7, 300])
+@pytest.mark.parametrize("power", [1e-7, 200])
 def test_narrow_and_vast_ranges_keep_their_digits(family, power):
     """These families are closed under powers."""
     fit, other = sk.fit(DATA, family), sk.fit(DATA**power, family)

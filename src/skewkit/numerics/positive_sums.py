@@ -10,6 +10,7 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.numerics.elementary import LOG_2PI, exp, log, polynomial
+from skewkit.numerics.intervals import run_length
 from skewkit.numerics.jit import inlined, kernel, summing
 from skewkit.numerics.kappa import hyperbolic
 from skewkit.numerics.student import stirling_error
@@ -104,9 +105,7 @@ def by_row(kind: int, laws: Array, spread: float, cases: Array, values: Array) -
     """The lanes of `values[i]` under `laws[cases[i]]`: (LANES, len(values))."""
     work, out, first = np.zeros(_WORK_SIZE), np.empty((LANES, len(values))), 0
     while first < len(values):
-        last = first + 1
-        while last < min(first + _BLOCK, len(values)) and cases[last] == cases[first]:
-            last += 1
+        last = first + run_length(cases, first, _BLOCK)
         _fill_block(kind, laws[cases[first]], spread, values[first:last], work)
         for lane in range(LANES):
             for i in range(last - first):

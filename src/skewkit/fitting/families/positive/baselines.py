@@ -83,6 +83,9 @@ class GammaLikelihood(PositiveLikelihood):
             laws[:, CENTRE] = self._standardised(self._fixed["scale"]) + log_shape / self._spread
             slopes[:, CENTRE] = -2 / self._spread * slopes[:, WIDTH]
 
+    def _widths(self, laws: Array, width: Array) -> tuple[Array, Array]:
+        return np.minimum(width, 1 / self._spread), width * np.maximum(1, width * self._spread)
+
     def starts(self, sample: Sample, rng: np.random.Generator, count: int) -> Array:
         mean, deviation = mean_and_deviation(sample.values[0], sample)
         centre, relative = _power_mean(sample, self._spread), deviation * self._spread

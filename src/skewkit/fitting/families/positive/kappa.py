@@ -66,12 +66,12 @@ class KappaLikelihood(PositiveLikelihood):
         return (family, components) == ("lognormal", 1) and not self._fixed.get("kappa")
 
     def _coordinates(self, values: Mapping[str, Any]) -> Array:
-        kappa, scale = values.get("kappa", 0.0), values.get("scale", 1.0)
-        log = undeform(values["mu"], kappa)
-        pivot = self._standardised(scale)
+        kappa = values.get("kappa", 0.0)
+        log, pivot = undeform(values["mu"], kappa), self._standardised(values.get("scale", 1.0))
+        centre = pivot + log / self._spread
         width = np.log(values["sigma"] / self._spread) - log_cosh(kappa * log)
         bend = np.log1p(np.square(kappa * self._spread * self._reach))
-        return np.array([pivot + log / self._spread, width, bend, pivot])
+        return np.array([centre, width, bend, pivot if "scale" in values else centre])
 
     def _values(self, laws: Array, centred: bool) -> dict[str, Array]:
         centre, width, square, pivot = laws.T
@@ -106,6 +106,12 @@ class KappaLikelihood(PositiveLikelihood):
                 width[index] = np.log(fixed["sigma"] / self._spread) - at.log_slope
                 own[WIDTH] = at.log_slope_by_log * (own[PIVOT] - own[CENTRE])
                 own[WIDTH] -= at.log_slope_by_square * own[SQUARE]
+
+    def _widths(self, laws: Array, width: Array) -> tuple[Array, Array]:
+        k, offset = np.sqrt(np.maximum(laws[:, SQUARE], 0)), abs(laws[:, CENTRE] - laws[:, PIVOT])
+        # The body reaches a standard deviation towards the scale, past which may lie another mode.
+        body = offset - undeform(deform(offset, k) - width * np.cosh(k * offset), k)
+        return np.minimum(width, 1 / k), body
 
     def start_count(self) -> int:
         return 3 if self.pivot is not None else 8

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
+from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,7 +15,8 @@ from skewkit.fitting.likelihood import Likelihood, Model, Penalty, Row
 from skewkit.fitting.optimiser import Box
 from skewkit.fitting.sample import Sample
 from skewkit.numerics.blocks import pieces, sum_chunks
-from skewkit.numerics.positive_sums import COORDINATES, LANES, add_sums, by_row
+from skewkit.numerics.intervals import Density
+from skewkit.numerics.positive_sums import CENTRE, COORDINATES, LANES, WIDTH, add_sums, by_row
 
 
 class PositiveLikelihood(Likelihood):
@@ -24,7 +26,7 @@ class PositiveLikelihood(Likelihood):
     units, unlike the keywords.
     """
 
-    on_logs = True
+    on_logs = censors = True
     kind: ClassVar[int]
     #: The keyword that each coordinate stands for.
     keywords: tuple[str, ...]
@@ -73,24 +75,40 @@ class PositiveLikelihood(Likelihood):
 
     def evaluate(self, points: Array, sample: Sample, penalty: Penalty) -> tuple[Array, Array]:
         laws, slopes = self._expand(points)
-        values, weights = sample.values[0], sample.weights
+        values, weights = sample.exact.values[0], sample.exact.weights
 
         def add(cases: slice, first: int, last: int, out: Array) -> None:
             some = slice(first, last)
             add_sums(self.kind, laws[cases], self._spread, values[some], weights[some], out)
 
-        sums = sum_chunks(add, (len(points), LANES), sample.rows, 2 + 3 * self.kind)
+        sums = sum_chunks(add, (len(points), LANES), len(values), 2 + 3 * self.kind)
+        if sample.censoring:
+            sums += sample.censoring.totals(*self._integrand(laws), LANES)[:, 0]
         return sums[:, 0].copy(), (sums[:, None, 1:] @ slopes)[:, 0]
 
     def empirical_information(self, points: Array, sample: Sample) -> Array:
         laws, slopes = self._expand(points)
-        products, weights = np.zeros((len(points), COORDINATES, COORDINATES)), sample.row_weights()
-        for case, total in enumerate(products):
-            for piece in pieces(sample.rows):
-                values = sample.values[0, piece]
-                scores = by_row(self.kind, laws, self._spread, np.full(len(values), case), values)
-                total += (scores[1:] * weights[piece]) @ scores[1:].T
-        return slopes.swapaxes(1, 2) @ products @ slopes
+        products, weights = np.zeros((len(points), LANES, LANES)), sample.exact.row_weights()
+        for case, piece in product(range(len(points)), pieces(len(weights))):
+            values = sample.exact.values[0, piece]
+            lanes = by_row(self.kind, laws, self._spread, np.full(len(values), case), values)
+            products[case] += (lanes * weights[piece]) @ lanes.T
+        if sample.censoring:
+            products += sample.censoring.products(*self._integrand(laws), LANES)
+        return slopes.mT @ products[:, 1:, 1:] @ slopes
+
+    def _integrand(self, laws: Array) -> tuple[Density, Array]:
+        """The density and outline over which censored rows are integrated."""
+        centre, width = laws[:, CENTRE].copy(), np.exp(laws[:, WIDTH])
+
+        def density(cases: Array, offsets: Array) -> Array:
+            return by_row(self.kind, laws, self._spread, cases, centre[cases] + offsets)
+
+        return density, np.stack([centre, *self._widths(laws, width)], axis=-1)[:, None]
+
+    def _widths(self, laws: Array, width: Array) -> tuple[Array, Array]:
+        """Of each density's finest detail and of its body."""
+        return width, width
 
     def start_count(self) -> int:
         return 1
