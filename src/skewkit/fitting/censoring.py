@@ -55,6 +55,9 @@ class Censoring:
 
     def totals(self, density: Density, outline: Array, lanes: int) -> Array:
         """The weighted sum of each lane over the intervals: (points, parts, lanes)."""
+        if len(outline) * (len(self.counts) + 8) <= _BLOCK:  # The usual case, in the fewest calls.
+            ((counts, found),) = self.by_interval(density, outline)
+            return found @ counts
         return self._sum(density, outline, (outline.shape[1], lanes), products=False)
 
     def products(self, density: Density, outline: Array, lanes: int) -> Array:

@@ -111,8 +111,8 @@ def _rule_for(rules: Array, size: float) -> tuple[int, int]:
 
     The short rule serves panels that are nearly flat, and vast ones, which are probably empty.
     """
-    short, vast = (4, 5.0) if len(rules) == len(_ROUGH) else (5, 300.0)
-    return (short, len(rules) - short) if 0.1 < size < vast else (0, short)
+    short = 4 if len(rules) == len(_ROUGH) else 5
+    return (short, len(rules) - short) if 0.1 < size < 290.0 else (0, short)
 
 
 @kernel

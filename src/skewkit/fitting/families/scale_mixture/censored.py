@@ -19,7 +19,7 @@ from skewkit.numerics.generators import (
     WORK_SIZE,
     generate,
 )
-from skewkit.numerics.intervals import Density, Intervals, integrate, run_length
+from skewkit.numerics.intervals import Density, run_length
 from skewkit.numerics.jit import kernel
 from skewkit.numerics.mixture_sums import (
     COUNT,
@@ -54,11 +54,6 @@ def integrand(kind: int, skewed: bool, terms: Array) -> tuple[Density, Array]:
     outline = np.empty((*terms.shape[:2], 3))
     _outline(flat, outline.reshape(-1, 3))
     return density, outline
-
-
-def interval_sums(kind: int, skewed: bool, terms: Array, intervals: Intervals) -> Array:
-    """What `mixture_sums` gives by row at a weight of one, but by interval."""
-    return integrate(*integrand(kind, skewed, terms), intervals)
 
 
 def hidden(layout: Layout, point: Array, information: Array) -> Array:
