@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.normality.lanes import (
+from skewkit.numerics.jit import inlined, kernel
+from skewkit.numerics.lanes import (
     WIDTH,
     any_below,
     empty,
@@ -18,7 +19,6 @@ from skewkit.normality.lanes import (
     repeated,
     store,
 )
-from skewkit.numerics.jit import inlined, kernel
 from skewkit.numerics.threads import in_parallel
 
 _LEAVES_PER_JOB = 512

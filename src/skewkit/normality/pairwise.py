@@ -9,10 +9,10 @@ from scipy.special import hyp1f1, ndtr, poch
 
 from skewkit.core.arrays import Array
 from skewkit.normality.curves import Curve
-from skewkit.normality.lanes import WIDTH, filled, lesser, load, root, total
 from skewkit.normality.samples import Samples
 from skewkit.numerics.elementary import exp
 from skewkit.numerics.jit import inlined, kernel, summing
+from skewkit.numerics.lanes import WIDTH, filled, lesser, load, root, total
 from skewkit.numerics.threads import in_parallel
 
 _BLOCK_ROWS = 256

@@ -1,8 +1,8 @@
-"""Sixteen single-precision numbers that compiled code treats as one.
+"""Sixteen numbers that compiled code treats as one.
 
-Loops this short are ones that LLVM unrolls instead of vectorising, so the neighbour search and the
-pair sums name their vectors outright. Lanes add, subtract and multiply with each other and with
-plain numbers. Nothing here checks bounds.
+Loops this short are ones that LLVM unrolls instead of vectorising, so kernels name their vectors
+outright. Lanes do arithmetic with each other and with plain numbers. Loads, stores, arithmetic and
+`root` take either precision; the rest is single precision only. Nothing here checks bounds.
 """
 
 import operator
@@ -22,32 +22,45 @@ _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
 
 
-def empty(count: int) -> Array:
+def empty(count: int, dtype: Any = np.float32) -> Array:
     """Room for `count` sets of lanes, none of which straddles two cache lines."""
-    room = np.empty((count + 1) * WIDTH, np.float32)
-    return room[-room.ctypes.data // 4 % WIDTH :][: count * WIDTH]
+    room = np.empty((count + 1) * WIDTH, dtype)
+    return room[-room.ctypes.data // room.itemsize % WIDTH :][: count * WIDTH]
 
 
 class _Lanes(types.Type):
-    pass
+    def __init__(self, dtype: Any) -> None:
+        super().__init__(f"lanes({dtype})")
+        self.dtype = dtype
 
 
-_LANES = _Lanes("lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+def _vector(kind: _Lanes) -> Any:
+    return ir.VectorType(ir.FloatType() if kind.dtype == types.float32 else ir.DoubleType(), WIDTH)
+
+
+_LANES = _Lanes(types.float32)
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _vector(kind)))
+
+
+def _among(*kinds: Any) -> _Lanes | None:
+    return next((kind for kind in kinds if isinstance(kind, _Lanes)), None)
 
 
 def _vectors(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
     """The arguments as vectors, with a plain number copied into every lane."""
+    lanes = _among(*signature.args) or _LANES
     return [
         value
-        if kind == _LANES
-        else _spread(builder, context.cast(builder, value, kind, types.float32))
+        if kind == lanes
+        else _spread(builder, context.cast(builder, value, kind, lanes.dtype))
         for kind, value in zip(signature.args, values, strict=True)
     ]
 
 
 def _spread(builder: Any, single: Any) -> Any:
-    first = builder.insert_element(_VECTOR(None), single, ir.IntType(32)(0))
+    first = builder.insert_element(
+        ir.VectorType(single.type, WIDTH)(None), single, ir.IntType(32)(0)
+    )
     return builder.shuffle_vector(first, first, _INTEGERS(None))
 
 
@@ -57,50 +70,57 @@ def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
 
 def _define_operator(symbol: Any, instruction: str) -> None:
     def typer(left: Any, right: Any) -> Any:
-        return _LANES if left == _LANES and isinstance(right, _Lanes | types.Number) else None
+        return _among(left, right)
 
     def emit(builder: Any, left: Any, right: Any) -> Any:
         return getattr(builder, instruction)(left, right, flags=["contract"])
 
     type_callable(symbol)(lambda context: typer)
     lower_builtin(symbol, _Lanes, types.Any)(_lanewise(emit))
+    lower_builtin(symbol, types.Number, _Lanes)(_lanewise(emit))
 
 
 _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, kind: Any = _VECTOR) -> Any:
+def _element(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, values[0])
-    return builder.bitcast(builder.gep(array.data, [values[1]]), kind.as_pointer())
+    return builder.gep(array.data, [values[1]])
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind = _vector(_Lanes(signature.args[0].dtype))
+    return builder.bitcast(_element(context, builder, signature, values), kind.as_pointer())
 
 
 def _call(builder: Any, name: str, returns: Any, *values: Any, **options: Any) -> Any:
     kind = ir.FunctionType(returns, [value.type for value in values])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
+    suffix = f"v{WIDTH}{values[-1].type.element.intrinsic_name}"
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}")
     return builder.call(function, values, **options)
 
 
 @intrinsic
 def load(_: Any, array: Any, start: Any) -> Any:
-    """The lanes at flat position `start` of a contiguous float32 array."""
+    """The lanes at flat position `start` of a contiguous array."""
 
     def emit(context: Any, builder: Any, *call: Any) -> Any:
         return builder.load(_address(context, builder, *call), align=4)
 
-    return _LANES(array, types.intp), emit
+    return _Lanes(array.dtype)(array, types.intp), emit
 
 
 @intrinsic
 def repeated(_: Any, array: Any, position: Any) -> Any:
     """The one number at a flat position, in every lane."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, signature, values, _VECTOR.element)
-        return _spread(builder, builder.load(address))
+    def emit(context: Any, builder: Any, *call: Any) -> Any:
+        return _spread(builder, builder.load(_element(context, builder, *call)))
 
-    return _LANES(array, types.intp), emit
+    return _Lanes(array.dtype)(array, types.intp), emit
 
 
 @intrinsic
@@ -156,7 +176,7 @@ def magnitude(_: Any, lanes: Any) -> Any:
 
 @intrinsic
 def root(_: Any, lanes: Any) -> Any:
-    return _LANES(lanes), _lanewise(lambda builder, x: _call(builder, "sqrt", _VECTOR, x))
+    return lanes(lanes), _lanewise(lambda builder, x: _call(builder, "sqrt", x.type, x))
 
 
 @intrinsic

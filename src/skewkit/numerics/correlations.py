@@ -1,0 +1,204 @@
+"""Stationary correlations of lags that are already divided by the correlation length.
+
+A derivative is named by a *move*, a pair of integers. For axes (a, b) it is the derivative as the
+squared lag q grows by 2 h[a] h[b]; `STRETCH` is that in the log of a factor on the whole lag, and
+`SHAPE` that in the log of the smoothness or damping ratio.
+"""
+
+import math
+from functools import cache, lru_cache
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.numerics.elementary import exp, polynomial
+from skewkit.numerics.jit import inlined, kernel, summing
+
+EXPONENTIAL, MATERN, SQUARED_EXPONENTIAL, OSCILLATOR = range(4)
+STRETCH, SHAPE = -1, -2
+NO_TABLE = np.empty(0)
+
+# The Matern table is read by the bits of q: eight pieces to an octave, of eight terms each.
+_LOWEST, _HIGHEST, _PIECES, _TERMS = -80, 14, 8, 8
+_NODES_PER_OCTAVE, _MARGIN = 4, 8
+
+# In powers of x = (damping**2 - 1) lag**2: cosh(r), sinh(r) / r and its slope, for r**2 = x.
+_EVEN = np.array([1 / math.factorial(2 * k) for k in range(12)])
+_ODD = np.array([1 / math.factorial(2 * k + 1) for k in range(12)])
+_ODD_SLOPE = np.array([(k + 1) / math.factorial(2 * k + 3) for k in range(12)])
+
+
+@cache
+def _bells() -> tuple[Array, Array]:
+    """Polynomials for exp(-q / 4t) on the pieces of one octave of q; log t for every octave."""
+    steps = np.arange((_HIGHEST - _LOWEST + 2 * _MARGIN) * _NODES_PER_OCTAVE)
+    octaves = steps / _NODES_PER_OCTAVE - _MARGIN
+    nodes = np.cos(np.pi * (np.arange(_TERMS) + 0.5) / _TERMS) / (2 * _PIECES)
+    q = 1 + (np.arange(_PIECES)[:, None] + 0.5) / _PIECES + nodes
+    bells = np.exp(-q[..., None] / 4 * 2.0**-octaves)
+    series = np.linalg.solve(np.vander(nodes, increasing=True), bells)
+    log_t = math.log(2) * (np.arange(_LOWEST, _HIGHEST)[:, None] + octaves)
+    return series.reshape(-1, len(steps)).T.copy(), np.minimum(log_t, 6.0)
+
+
+@lru_cache(maxsize=4)
+def matern_table(smoothness: float) -> Array:
+    """Piecewise polynomials in q for the Matern correlation and its `SHAPE` derivative.
+
+    The correlation is the mean of exp(-q / 4t) over a gamma law of t, which the trapezoid rule in
+    log t finds to about 1e-13 for a smoothness up to 20.
+    """
+    from scipy.special import digamma
+
+    series, log_t = _bells()
+    step = math.log(2) / _NODES_PER_OCTAVE
+    # Each octave's nodes are the first octave's, moved along.
+    line = np.concatenate([log_t[:-1, :_NODES_PER_OCTAVE].ravel(), log_t[-1]])
+    logs = smoothness * line - np.exp(line) - math.lgamma(smoothness)
+    weights = np.where(logs > -200, step * np.exp(np.maximum(logs, -200)), 0.0)
+    both = np.array([weights, weights * smoothness * (line - digamma(smoothness))])
+    windows = np.lib.stride_tricks.sliding_window_view(both, len(series), axis=1)
+    table = np.ascontiguousarray(windows[:, ::_NODES_PER_OCTAVE]) @ series
+    return table.reshape(2, -1, _TERMS).swapaxes(0, 1).ravel()
+
+
+@inlined
+def _matern(q: float, table: Array) -> tuple[float, float, float]:
+    bits = np.float64(q).view(np.int64)
+    piece = (bits >> 49) - (1023 + _LOWEST) * _PIECES
+    if not 0 <= piece < (_HIGHEST - _LOWEST) * _PIECES:
+        return 1.0 if q < 1.0 else 0.0, 0.0, 0.0
+    x = np.int64((bits & ((1 << 49) - 1)) | (1023 << 52)).view(np.float64) - (1 + 0.5 / _PIECES)
+    at = np.uint64(2 * _TERMS * piece)
+    value, slope, by_shape = 0.0, 0.0, 0.0
+    for term in range(_TERMS - 1, -1, -1):
+        slope = slope * x + value
+        value = value * x + table[at + np.uint64(term)]
+        by_shape = by_shape * x + table[at + np.uint64(term + _TERMS)]
+    mantissa = 1.0 + ((piece & (_PIECES - 1)) + 0.5) / _PIECES + x
+    return value, 2.0 * mantissa * slope, by_shape
+
+
+@kernel
+def oscillation(lag: float, damping: float) -> tuple[float, float, float, float]:
+    """A damped oscillator's C and S, times exp(-damping lag), and their `SHAPE` derivatives.
+
+    C and S are cos(w lag) and sin(w lag) / w with w**2 = 1 - damping**2, continued through
+    critical damping. The correlation is C + damping S.
+    """
+    excess = (damping - 1.0) * (damping + 1.0)
+    x, rate = excess * lag * lag, math.sqrt(abs(excess))
+    if abs(x) < 4.0:
+        decay = exp(-damping * lag)
+        even, odd = decay * polynomial(_EVEN, 0, 12, x), decay * lag * polynomial(_ODD, 0, 12, x)
+        bend = decay * lag * lag * lag * polynomial(_ODD_SLOPE, 0, 12, x)
+    else:
+        if excess < 0.0:
+            decay = exp(-damping * lag)
+            if decay == 0.0:
+                return 0.0, 0.0, 0.0, 0.0
+            even, odd = decay * math.cos(rate * lag), decay * math.sin(rate * lag) / rate
+        else:
+            slow, fast = exp(-lag / (damping + rate)), exp(-lag * (damping + rate))
+            even, odd = 0.5 * (slow + fast), 0.5 * (slow - fast) / rate
+        bend = (lag * even - odd) / (2.0 * excess)
+    return (
+        even,
+        odd,
+        damping * lag * (damping * odd - even),
+        damping * (2 * damping * bend - lag * odd),
+    )
+
+
+@kernel
+def correlate(
+    lags: Array, count: int, model: tuple, moves: Array, scratch: Array, out: Array, at: int
+) -> None:
+    """For the first `count` of `lags` (axes, room), the correlation and then each move.
+
+    They go to the rows of `out`, from position `at`. `model` is (kind, shape, table), and
+    `scratch` is (3, room).
+    """
+    kind, shape, table = model
+    q, stretch, by_shape, value = scratch[0], scratch[1], scratch[2], out[0, at:]
+    for i in range(count):
+        q[i] = lags[0, i] * lags[0, i]
+    for axis in range(1, len(lags)):
+        for i in range(count):
+            q[i] += lags[axis, i] * lags[axis, i]
+    if kind == EXPONENTIAL:
+        for i in range(count):
+            lag = math.sqrt(q[i])
+            value[i] = found = exp(-lag)
+            stretch[i] = -lag * found
+    elif kind == SQUARED_EXPONENTIAL:
+        for i in range(count):
+            value[i] = found = exp(-0.5 * q[i])
+            stretch[i] = -q[i] * found
+    elif kind == MATERN:
+        for i in range(count):
+            value[i], stretch[i], by_shape[i] = _matern(q[i], table)
+    else:
+        for i in range(count):
+            lag = math.sqrt(q[i])
+            even, odd, by_even, by_odd = oscillation(lag, shape)
+            value[i], stretch[i] = even + shape * odd, -lag * odd
+            by_shape[i] = by_even + shape * (odd + by_odd)
+    for move in range(len(moves)):
+        first, second, slope = moves[move, 0], moves[move, 1], out[move + 1, at:]
+        if first < 0:
+            source = stretch if first == STRETCH else by_shape
+            for i in range(count):
+                slope[i] = source[i]
+        else:
+            left, right = lags[first], lags[second]
+            for i in range(count):
+                slope[i] = stretch[i] * left[i] * right[i] / (q[i] + 1e-300)
+
+
+@inlined
+def _lags_from(sites: Array, row: int, points: Array, count: int, lags: Array) -> None:
+    for axis in range(len(points)):
+        site = sites[axis, row]
+        for i in range(count):
+            lags[axis, i] = points[axis, i] - site
+
+
+@kernel
+def fill(sites: Array, points: Array, model: tuple, lower: bool, out: Array) -> None:
+    """The correlations of `sites` with `points`, both (axes, rows); only a triangle if `lower`."""
+    room = points.shape[1]
+    lags, scratch, flat = np.empty((len(points), room)), np.empty((3, room)), out.reshape(1, -1)
+    moves = np.empty((0, 2), np.int64)
+    for row in range(sites.shape[1]):
+        count = row + 1 if lower else room
+        _lags_from(sites, row, points, count, lags)
+        correlate(lags, count, model, moves, scratch, flat, row * room)
+
+
+@summing
+def _dot(left: Array, right: Array, count: int) -> float:
+    total = 0.0
+    for i in range(count):
+        total += left[i] * right[i]
+    return total
+
+
+@kernel
+def contract(
+    points: Array, model: tuple, moves: Array, matrix: Array, vectors: Array, out: Array
+) -> None:
+    """Row by row, each move's strict lower triangle times `vectors`, and last times `matrix`.
+
+    `out` is (moves, vectors + 1, rows).
+    """
+    room = points.shape[1]
+    lags, scratch = np.empty((len(points), room)), np.empty((3, room))
+    slopes = np.empty((len(moves) + 1, room))
+    for row in range(room):
+        _lags_from(points, row, points, row, lags)
+        correlate(lags, row, model, moves, scratch, slopes, np.int64(0))
+        for move in range(len(moves)):
+            for vector in range(len(vectors)):
+                out[move, vector, row] = _dot(slopes[move + 1], vectors[vector], row)
+            out[move, -1, row] = _dot(slopes[move + 1], matrix[row], row)

@@ -1,0 +1,1 @@
+"""Warped Gaussian processes: maps and forecasts."""

@@ -1,0 +1,70 @@
+"""The exact solver for any kernel: one Cholesky factor of the whole covariance."""
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from skewkit.core.arrays import Array
+from skewkit.numerics import correlations
+from skewkit.numerics.threads import in_parallel
+from skewkit.processes.kernels import Kernel
+from skewkit.processes.solvers.base import Solver, Sums, chunks
+
+
+class Dense(Solver):
+    def _factor(self, kernel: Kernel) -> Array:
+        """U, in the upper triangle of a Fortran array, with K = U'U. NaN if there is none."""
+        sites, matrix = kernel.scaled(self.points).T.copy(), np.empty((len(self.points),) * 2)
+        correlations.fill(sites, sites, kernel.model, True, matrix)
+        np.fill_diagonal(matrix, 1 + kernel.noise)
+        factor, failed = lapack.dpotrf(matrix.T, clean=False, overwrite_a=True)
+        if failed:
+            factor.fill(np.nan)
+        return factor
+
+    def sums(self, kernel: Kernel, columns: Array, moves: Array, active: int) -> Sums:
+        factor = self._factor(kernel)
+        logdet = 2 * np.log(factor.diagonal()).sum()
+        whitened = blas.dtrsm(1.0, factor, columns.T, trans_a=True)
+        gram = whitened.T @ whitened
+        if not active:
+            return Sums(logdet, np.empty(0), gram, np.empty((0, 0, 0)))
+        solved = blas.dtrsm(1.0, factor, whitened[:, :active]).T
+        inverse = lapack.dpotri(factor, overwrite_c=True)[0].T
+        sites, parts = (
+            kernel.scaled(self.points).T.copy(),
+            np.empty((len(moves), active + 1, len(factor))),
+        )
+        correlations.contract(sites, kernel.model, moves, inverse, solved, parts)
+        half = parts[:, :-1] @ solved.T
+        gram_slopes = -np.concatenate([half + half.swapaxes(1, 2), [solved @ solved.T]])
+        traces = np.append(2 * parts[:, -1].sum(axis=1), inverse.trace())
+        return Sums(logdet, traces, gram, gram_slopes)
+
+    def predict(
+        self, kernel: Kernel, columns: Array, targets: Array, known: Array | None = None
+    ) -> tuple[Array, Array]:
+        factor = self._factor(kernel)
+        whitened = blas.dtrsm(1.0, factor, columns.T, trans_a=True).T
+        means, variances = np.empty((len(columns), len(targets))), np.empty(len(targets))
+
+        def fill(some: slice) -> None:
+            cross = kernel.between(targets[some], self.points).T
+            cross = blas.dtrsm(1.0, factor, cross, trans_a=True, overwrite_b=True)
+            if known is not None:
+                cross *= np.arange(len(factor))[:, None] < known[some]
+            means[:, some], variances[some] = (
+                whitened @ cross,
+                1 - np.einsum("ij,ij->j", cross, cross),
+            )
+
+        in_parallel(fill, chunks(len(targets), max(256, 2**17 // len(factor))))
+        return means, variances
+
+    def leave_one_out(self, kernel: Kernel, values: Array) -> tuple[Array, Array]:
+        factor = self._factor(kernel)
+        solved = lapack.dpotrs(factor, values)[0]
+        variances = 1 / lapack.dpotri(factor, overwrite_c=True)[0].diagonal()
+        return values - solved * variances, variances
+
+    def draw(self, kernel: Kernel, normals: Array) -> Array:
+        return blas.dtrmm(1.0, self._factor(kernel), normals.T, trans_a=True).T
