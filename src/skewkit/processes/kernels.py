@@ -66,7 +66,7 @@ class Kernel(Plain):
 
 
 def damping_of(name: str, shape: float | None) -> float | None:
-    """The damping ratio that the Kalman filter takes for a kernel, or None if it has no such form."""
+    """The damping ratio by which the Kalman filter knows a kernel, or None if it does not."""
     if name == "oscillator":
         return shape or 1.0
     return {"exponential": 0.0, "matern": {0.5: 0.0, 1.5: 1.0}.get(shape or 0)}.get(name)

@@ -1,0 +1,104 @@
+"""Dates as days since 1970, and categories as codes."""
+
+from typing import Any
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.core.errors import DataError
+from skewkit.core.text import listed
+
+_MILLISECONDS = 86_400_000
+_DATES = ("date", "datetime", "datetime64", "period")
+
+
+def _kind(column: Any) -> str:
+    """What a column holds, in pandas's words; "number" spares importing it."""
+    if getattr(getattr(column, "dtype", None), "kind", "O") in "fiu":
+        return "number"
+    import pandas as pd
+
+    return pd.api.types.infer_dtype(column if hasattr(column, "iloc") else _cells(column))
+
+
+def _cells(column: Any) -> Any:
+    try:
+        array = np.asarray(column)
+    except ValueError:
+        return []
+    return np.array(column, object) if array.dtype.kind in "US" else np.atleast_1d(array)
+
+
+def _stamps(column: Any, utc: bool = False) -> Any:
+    import pandas as pd
+
+    if _kind(column) == "period":
+        return pd.PeriodIndex(column).to_timestamp()
+    cells = column if hasattr(column, "iloc") else _cells(column)
+    return pd.DatetimeIndex(pd.to_datetime(cells, format="ISO8601", utc=utc))
+
+
+def zone_of(column: Any) -> str | None:
+    """The time zone of a column of dates, "" if it has none, or None if it is not dates."""
+    if _kind(column) not in _DATES:
+        return None
+    try:
+        zone = str(_stamps(column).tz or "")
+        as_dates(np.zeros(1), zone)
+    except (ValueError, KeyError):  # Several zones, or one without a name.
+        return "UTC"
+    return zone
+
+
+def as_days(column: Any, name: str, zone: str | None) -> Any:
+    """Dates, if there is a `zone`, and durations in days. Anything else is left as it is."""
+    kind = _kind(column)
+    if zone is None:
+        lasting = kind.startswith("timedelta")
+        return np.asarray(column, "timedelta64[us]") / np.timedelta64(1, "D") if lasting else column
+    if kind in (*_DATES, "string"):
+        for utc in (False, True):
+            try:
+                stamps = _stamps(column, utc)
+                if stamps.tz is None and zone:
+                    stamps = stamps.tz_localize(zone)
+            except ValueError:
+                continue
+            ticks = stamps.tz_localize(None) if not zone else stamps.tz_convert(None)
+            return (ticks.as_unit("us").to_numpy() - np.datetime64(0, "us")) / np.timedelta64(
+                1, "D"
+            )
+    raise DataError(f"Column {name!r} must hold dates, such as 2024-03-31, as it did in the fit.")
+
+
+def as_dates(days: Array, zone: str) -> Any:
+    import pandas as pd
+
+    stamps = pd.DatetimeIndex(np.rint(days * _MILLISECONDS).astype("datetime64[ms]"))
+    return stamps.tz_localize("UTC").tz_convert(zone) if zone else stamps
+
+
+def levels_of(column: Any) -> tuple[str, ...]:
+    """The categories of a column of text or truth values, or of a categorical one."""
+    if _kind(column) not in ("string", "categorical", "boolean"):
+        return ()
+    labels, missing = _labels(column)
+    return tuple(np.unique(labels[~missing]).tolist())
+
+
+def _labels(column: Any) -> tuple[Array, Array]:
+    import pandas as pd
+
+    cells = pd.Series(np.asarray(column, object))
+    labels = cells.map(lambda cell: f"{cell:.15g}" if isinstance(cell, float) else str(cell))
+    return labels.to_numpy(str), cells.isna().to_numpy()
+
+
+def as_codes(column: Any, name: str, levels: tuple[str, ...]) -> Array:
+    labels, missing = _labels(column)
+    if (unknown := ~np.isin(labels, levels) & ~missing).any():
+        raise DataError(
+            f"Column {name!r} holds {str(labels[unknown][0])[:40]!r}, which the fit did not see; "
+            f"it knows {listed(map(repr, levels))}."
+        )
+    return np.where(missing, np.nan, np.searchsorted(levels, labels))

@@ -1,0 +1,214 @@
+"""`fit_process`."""
+
+from typing import Any
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.core.errors import DataError, require_choice
+from skewkit.core.observations import Observations
+from skewkit.core.text import counted, listed, number
+from skewkit.distributions.warps import KappaWarp
+from skewkit.numerics.elementary import LOG_2PI
+from skewkit.numerics.threads import single_threaded_blas
+from skewkit.processes.estimates import Design, Estimates
+from skewkit.processes.field import Field
+from skewkit.processes.inputs import Data, middle, read_data
+from skewkit.processes.latent import Latent
+from skewkit.processes.layout import Layout
+from skewkit.processes.process import Process
+from skewkit.processes.search import Found, Search, parameter_count
+from skewkit.processes.settings import Settings
+from skewkit.processes.solvers import choose_solver
+
+_MOST_AXES = 50
+
+
+def fit_process(
+    coords: Any,
+    values: Any,
+    kernel: str = "matern",
+    warp: str = "auto",
+    anisotropic: bool = False,
+    solver: str = "auto",
+    *,
+    covariates: Any = None,
+    mean: str = "constant",
+    nugget: float | bool | None = None,
+    smoothness: float | None = None,
+    neighbours: int | None = None,
+    two_stage: bool = False,
+) -> Process:
+    """Fit a warped Gaussian process to values at times or sites, by maximum likelihood.
+
+    The warped values are a mean, a stationary Gaussian process and independent noise.
+
+    Args:
+        coords: One column of times or dates, or several of coordinates. Dates count in days.
+        values: One value for each row. Rows with anything missing are dropped.
+        kernel: "exponential", "matern", "squared-exponential", or for times "oscillator".
+        warp: "none", "log", "kappa" (which depends on units), "scaled-kappa", or "auto" to choose
+            by BIC among the three that do not. Values that are not all positive have no warp.
+        anisotropic: Let the correlation length depend on direction. Past three coordinates, each
+            has its own length and there is no rotation.
+        solver: "dense", "kalman" or "vecchia". "auto" is the Kalman filter where it applies, and
+            otherwise dense up to 2,000 rows.
+        covariates: Columns in which the latent mean is linear. Text columns are categories.
+        mean: "constant", or "linear" in the coordinates.
+        nugget: The variance of the noise on the latent scale: None or True to estimate it.
+        smoothness: The Matern's, or None to estimate it.
+        neighbours: For Vecchia. The default is 30, or 20 from 10,000 rows.
+        two_stage: Fit the warp to the values as if they were independent, and then hold it.
+
+    Raises:
+        DataError: If the data is censored, constant, or has too few rows for the model.
+    """
+    linear = require_choice("mean", mean, ("constant", "linear")) == "linear"
+    data, notes = read_data(coords, values, covariates, linear)
+    if neighbours is None:
+        neighbours = 30 if len(data) < 10_000 else 20
+    nugget = None if nugget is True or nugget is np.True_ else nugget
+    settings = Settings(
+        kernel, warp, bool(anisotropic), solver, nugget, smoothness, neighbours, bool(two_stage)
+    )
+    return fit_data(data, settings, notes)
+
+
+@np.errstate(all="ignore")
+def fit_data(data: Data, settings: Settings, notes: list[str]) -> Process:
+    _check(data, settings)
+    dim = data.coords.shape[1]
+    solver = choose_solver(settings.solver, settings.kernel, settings.smoothness, len(data), dim)
+    with single_threaded_blas():
+        layout, design = Layout(data, settings), _design(data)
+        latents = _latents(data, settings, layout, design, notes)
+        best, *others = Search(data.points, design.columns, layout, settings, solver).run(latents)
+        at, latent = best.peak.at, best.likelihood.latent
+        if not np.isfinite(at.loglik):
+            raise DataError(
+                f"The likelihood of {data.response!r} cannot be computed under this model; "
+                "try a nugget or another warp."
+            )
+        estimates = Estimates(best, design)
+        table, status, remarks = estimates.report()
+        remarks += _uncorrelated(best, design.columns)
+    if others:
+        behind = [f"{each.likelihood.latent.name} by {each.bic - best.bic:.1f}" for each in others]
+        notes.append(f"BIC chose the warp {latent.name!r}, ahead of {listed(behind)}.")
+    if solver == "vecchia":
+        notes.append(
+            f"The likelihood is Vecchia's approximation with {settings.neighbours} neighbours, "
+            f"and each prediction uses the nearest {2 * settings.neighbours} rows."
+        )
+    field = Field(
+        data=data,
+        kernel=layout.kernel(at.point),
+        warp=latent.warp(at.point[layout.size :]),
+        sd=estimates.sd,
+        coefficients=estimates.mean(),
+        centre=design.centre,
+        solver=solver,
+        neighbours=settings.neighbours,
+    )
+    return Process(
+        field, settings, latent.name, table, at.loglik, best.n_params, status, (*notes, *remarks)
+    )
+
+
+def _check(data: Data, settings: Settings) -> None:
+    names = data.inputs.coordinates
+    if len(names) > _MOST_AXES:
+        raise DataError(f"A process takes up to {_MOST_AXES} coordinates, not {len(names):,}.")
+    if settings.kernel == "oscillator" and len(names) > 1:
+        raise DataError(
+            f"The oscillator kernel takes one coordinate, such as time, not {len(names)}."
+        )
+    if len(data) < 4:
+        raise DataError(
+            f"The data has {counted(len(data), 'distinct complete row')}; a process needs more."
+        )
+    Observations(data.values[:, None], (data.response,)).require_spread()
+    if settings.anisotropic and len(names) > 1:
+        Observations(data.coords, names).require_spread()
+    if settings.nugget == 0 and (same := (np.diff(data.points, axis=0) == 0).all(axis=1)).any():
+        first, second = np.sort(data.positions[data.order[same.argmax() :][:2]] + 1)
+        raise DataError(
+            f"Rows {first} and {second} differ but are at one site or time, which needs a nugget; "
+            "let it be estimated."
+        )
+
+
+def _design(data: Data) -> Design:
+    names, terms = data.inputs.terms, data.inputs.design(data.table)[:, data.order]
+    ones = np.ones((1, len(data)))
+    if not names:
+        return Design(names, ones, np.empty(0), np.empty((0, 0)))
+    Observations(terms.T, tuple(names)).require_spread()
+    centre = middle(terms)
+    terms -= centre[:, None]
+    units = abs(terms).max(axis=1)
+    terms /= units[:, None]
+    shift = terms.mean(axis=1)
+    basis, triangle = np.linalg.qr(terms.T - shift)
+    transform = np.linalg.inv(triangle).T * np.sqrt(len(data)) / units
+    columns = np.vstack([ones, basis.T * np.sqrt(len(data))])
+    return Design(names, np.ascontiguousarray(columns), centre + shift * units, transform)
+
+
+def _latents(
+    data: Data, settings: Settings, layout: Layout, design: Design, notes: list[str]
+) -> list[Latent]:
+    """The warps to try."""
+    values, warps = data.values[data.order], [settings.warp]
+    low = int(np.sum(values <= 0))
+    if settings.warp == "auto":
+        warps = ["none"] if low or settings.nugget else ["none", "log", "scaled-kappa"]
+        if len(warps) == 1:
+            cause = "some values are not positive" if low else "the nugget was given as a number"
+            notes.append(f"There is no warp, as {cause}.")
+    elif low and settings.warp != "none":
+        raise DataError(
+            f"The {settings.warp} warp needs positive values, but {data.response!r} has {low:,} "
+            f"zero or negative (the lowest is {number(values.min())}); use the warp 'none'."
+        )
+    counts = {warp: parameter_count(layout, design.columns, warp, settings) for warp in warps}
+    if counts[warps[0]] >= len(data):
+        raise DataError(
+            f"The data has {counted(len(data), 'distinct complete row')}, "
+            f"too few for a process of {counts[warps[0]]} parameters."
+        )
+    if short := [warp for warp in warps if counts[warp] >= len(data)]:
+        notes.append(f"There are too few rows to try the {short[0]} warp.")
+    latents = [_latent(values, warp, settings.two_stage) for warp in warps if warp not in short]
+    for latent in latents if design.names else ():
+        if not latent.size:
+            residuals = latent.residuals(np.empty(0), design.columns)
+            if abs(residuals).max() < 1e-7 * latent.reach:
+                raise DataError(
+                    f"The mean's terms fit {data.response!r} exactly"
+                    f"{'' if latent.name == 'none' else ' once it is warped'}, "
+                    "which leaves no process."
+                )
+    return latents
+
+
+def _latent(values: Array, warp: str, two_stage: bool) -> Latent:
+    if not (two_stage and warp.endswith("kappa")):
+        return Latent(values, warp)
+    from skewkit.fitting.fit import fit
+
+    law = fit(values, f"{warp}-lognormal").dist
+    return Latent(values, warp, KappaWarp(kappa=law.kappa, scale=law.scale))
+
+
+def _uncorrelated(found: Found, design: Array) -> list[str]:
+    """A note, if independent values with the same mean and warp are about as likely."""
+    latent, at, rows = found.likelihood.latent, found.peak.at, found.likelihood.rows
+    variance = latent.residuals(at.point[found.likelihood.layout.size :], design).var()
+    gain = at.loglik - at.jacobian.total + rows * (LOG_2PI + np.log(variance) + 1) / 2
+    if found.likelihood.nugget or gain > 1.5 * found.likelihood.layout.size:
+        return []
+    return [
+        "The values show little or no correlation, so the kernel's parameters mean little and "
+        "predictions stay near the mean."
+    ]

@@ -1,0 +1,263 @@
+"""A process's data: coordinates, covariates and values, with dates and categories as numbers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.core.columns import require_same_order, split_columns
+from skewkit.core.errors import DataError
+from skewkit.core.observations import Observations, observe
+from skewkit.core.plain import Plain
+from skewkit.core.text import counted, listed
+from skewkit.processes.encoding import as_codes, as_dates, as_days, levels_of, zone_of
+
+MOST_TERMS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs(Plain):
+    """The columns that a process predicts from.
+
+    Attributes:
+        zones: The time zone of each column of dates, or "" if it has none.
+        levels: The categories of each covariate that has them. The first is the baseline.
+        linear: Whether the mean is linear in the coordinates too.
+        named: Whether the user named the coordinates.
+    """
+
+    coordinates: tuple[str, ...]
+    covariates: tuple[str, ...]
+    zones: Mapping[str, str]
+    levels: Mapping[str, tuple[str, ...]]
+    linear: bool
+    named: bool
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.coordinates + self.covariates))
+
+    @property
+    def _explaining(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.coordinates * self.linear + self.covariates))
+
+    @property
+    def terms(self) -> list[str]:
+        """The mean's terms, besides the constant."""
+        return [
+            name if level is None else f"{name}={level}"
+            for name in self._explaining
+            for level in self.levels.get(name, (None, None))[1:]
+        ]
+
+    def design(self, table: Array) -> Array:
+        """The value of each term, (terms, rows), from a table of the inputs."""
+        rows = []
+        for name in self._explaining:
+            column = table[:, self.names.index(name)]
+            codes = range(1, len(self.levels.get(name, ())))
+            rows += [column == code for code in codes] if name in self.levels else [column]
+        return np.array(rows, float).reshape(len(rows), len(table))
+
+    def encoded(self, columns: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            name: as_codes(columns[name], name, self.levels[name])
+            if name in self.levels
+            else as_days(columns[name], name, self.zones.get(name))
+            for name in self.names
+        }
+
+    def frame(self, table: Array) -> Any:
+        """The first columns of a table of the inputs, as the user would write them."""
+        import pandas as pd
+
+        columns = dict(zip(self.names, table.T, strict=False))
+        for name, column in columns.items():
+            if name in self.zones:
+                columns[name] = as_dates(column, self.zones[name])
+            elif name in self.levels:
+                columns[name] = np.array(self.levels[name], object)[column.astype(int)]
+        return pd.DataFrame(columns)
+
+    def select(self, coords: Any, covariates: Any = None) -> dict[str, Any]:
+        """The inputs among new columns: by name, or by position where either side has no names."""
+        if not isinstance(coords, Mapping) and not hasattr(coords, "__len__"):
+            coords = [coords]
+        columns, named = split_columns([coords] if isinstance(coords, str) else coords)
+        dim = len(self.coordinates)
+        if not named and len(columns) == 1 < dim == len(columns["x"]):  # One site.
+            columns = {str(axis): [value] for axis, value in enumerate(columns["x"])}
+        found = dict(columns) if named else {}
+        if not set(self.coordinates) <= set(found):
+            expected = self.coordinates if len(columns) == dim else self.names
+            by_position = not (named and self.named and dim > 1) and len(columns) == len(expected)
+            found |= dict(zip(expected, columns.values(), strict=True)) if by_position else {}
+        if covariates is not None:
+            if not self.covariates:
+                raise DataError("The process was fitted without covariates, so it takes none.")
+            require_same_order(coords, covariates, "The table of covariates")
+            more, named = split_columns(covariates)
+            by_position = not named and len(more) == len(self.covariates)
+            found |= dict(zip(self.covariates, more.values(), strict=True)) if by_position else more
+        if missing := [repr(name) for name in self.names if name not in found]:
+            raise DataError(
+                f"The new rows lack {listed(missing)}; "
+                f"the process predicts from {listed(map(repr, self.names))}."
+            )
+        return {name: found[name] for name in self.names}
+
+    def read(self, coords: Any, covariates: Any = None) -> Array:
+        """A table of the inputs for new rows, none of which may be missing."""
+        rows = _exact(self.encoded(self.select(coords, covariates)))
+        if rows.dropped is not None:
+            raise DataError(f"New row {rows.dropped[0] + 1} has a missing value; leave it out.")
+        return rows.values
+
+
+@dataclass(frozen=True, eq=False)
+class Data(Plain):
+    """Complete rows, in the user's order: the inputs' `table`, and the `values` of `response`."""
+
+    inputs: Inputs
+    response: str
+    table: Array
+    values: Array
+    #: Positions in the user's data of the rows that are not here.
+    dropped: Array
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        shaped = self.values.ndim == 1 and self.table.shape == (len(self), len(self.inputs.names))
+        numbers = all(x.dtype == float and np.isfinite(x).all() for x in (self.table, self.values))
+        if not (shaped and numbers and len(self) and self.inputs.coordinates):
+            raise DataError("A process's data needs finite inputs and a value in each row.")
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def coords(self) -> Array:
+        return self.table[:, : len(self.inputs.coordinates)]
+
+    @property
+    def positions(self) -> Array:
+        """Where each row stood in the user's data."""
+        return np.delete(np.arange(len(self) + len(self.dropped)), self.dropped)
+
+    @cached_property
+    def order(self) -> Array:
+        """The rows by rising coordinates: an order that owes nothing to the user's."""
+        order = self.table[:, 0].argsort()
+        first = self.table[order, 0]
+        tied = (first[1:] == first[:-1]).any()
+        return np.lexsort([self.values, *self.table.T[::-1]]) if tied else order
+
+    @cached_property
+    def centre(self) -> Array:
+        """A typical site, from which coordinates are measured so that they keep their digits."""
+        return middle(self.coords[self.order[:: 1 + len(self) // 1000]].T)
+
+    @cached_property
+    def points(self) -> Array:
+        """The coordinates from the centre, in `order`."""
+        return self.coords[self.order] - self.centre
+
+    def take(self, kept: Array) -> "Data":
+        """The rows where `kept` is true."""
+        dropped = np.union1d(self.dropped, self.positions[~kept])
+        return replace(self, table=self.table[kept], values=self.values[kept], dropped=dropped)
+
+    def joined(self, other: "Data") -> "Data":
+        table, values = np.vstack([self.table, other.table]), np.append(self.values, other.values)
+        return replace(self, table=table, values=values, dropped=np.empty(0, int))
+
+    def like(self, coords: Any, values: Any, covariates: Any) -> tuple["Data", list[str]]:
+        """New rows of the same columns, and notes."""
+        require_same_order(coords, values, "The column of values")
+        columns = self.inputs.select(coords, covariates)
+        return _complete(self.inputs, columns, self.response, _one_column(values)[1])
+
+
+def middle(rows: Array) -> Array:
+    """A median along the last axis that is one of the values."""
+    return np.partition(rows, rows.shape[-1] // 2, axis=-1)[..., rows.shape[-1] // 2]
+
+
+def _exact(columns: dict[str, Any]) -> Observations:
+    rows = observe(columns)
+    rows.require_exact("a process")
+    return rows
+
+
+def _one_column(values: Any) -> tuple[str | None, Any]:
+    columns, named = split_columns(values)
+    if len(columns) != 1:
+        raise DataError(f"A process takes one column of values, not {len(columns)}.")
+    [(name, column)] = columns.items()
+    return name if named else None, column
+
+
+def _complete(
+    inputs: Inputs, columns: dict[str, Any], response: str, values: Any
+) -> tuple[Data, list[str]]:
+    rows = _exact(inputs.encoded(columns) | {response: values})
+    dropped = np.empty(0, int) if rows.dropped is None else rows.dropped
+    return Data(inputs, response, rows.values[:, :-1], rows.values[:, -1], dropped), [*rows.notes]
+
+
+def read_data(coords: Any, values: Any, covariates: Any, linear: bool) -> tuple[Data, list[str]]:
+    """The rows to fit, without those that are incomplete or exact repeats, and notes."""
+    require_same_order(coords, values, "The column of values")
+    require_same_order(coords, covariates, "The table of covariates")
+    sites, named = split_columns(coords)
+    if not sites:
+        raise DataError("The coordinates have no columns.")
+    others, own_names = ({}, True) if covariates is None else split_columns(covariates)
+    if not own_names:
+        others = {f"covariate{name[1:]}": column for name, column in others.items()}
+    for name in others.keys() & sites.keys():
+        if not np.array_equal(np.asarray(others[name], str), np.asarray(sites[name], str)):
+            raise DataError(f"A coordinate and a covariate are both called {name!r}; rename one.")
+    columns = sites | others
+    response, column = _one_column(values)
+    while response is None or response in columns:
+        response = f"{response} value" if response else "value"
+    zones = {name: zone for name in columns if (zone := zone_of(columns[name])) is not None}
+    unknown = [name for name in others if name not in sites and name not in zones]
+    levels = {name: found for name in unknown if (found := levels_of(others[name]))}
+    inputs = Inputs(tuple(sites), tuple(others), zones, levels, linear, named)
+    if len(inputs.terms) > MOST_TERMS:
+        raise DataError(
+            f"The covariates make {len(inputs.terms):,} terms, counting each category; "
+            f"a process takes up to {MOST_TERMS}."
+        )
+    data, notes = _complete(inputs, columns, response, column)
+    return _used_levels(_without_repeats(data, notes)), notes
+
+
+def _without_repeats(data: Data, notes: list[str]) -> Data:
+    repeats = np.arange(1, len(data))
+    for column in (data.values, *data.table.T):
+        repeats = repeats[column[data.order[repeats]] == column[data.order[repeats - 1]]]
+    if not len(repeats):
+        return data
+    notes.append(
+        f"Dropped {counted(len(repeats), 'row')} that exactly repeated another, "
+        "which would have made the likelihood unbounded."
+    )
+    return data.take(~np.isin(np.arange(len(data)), data.order[repeats]))
+
+
+def _used_levels(data: Data) -> Data:
+    """Forget the categories that only dropped rows had."""
+    if not data.inputs.levels:
+        return data
+    table, levels = data.table.copy(), {}
+    for name, known in data.inputs.levels.items():
+        column = data.inputs.names.index(name)
+        used, table[:, column] = np.unique(table[:, column], return_inverse=True)
+        levels[name] = tuple(known[int(code)] for code in used)
+    return replace(data, inputs=replace(data.inputs, levels=levels), table=table)

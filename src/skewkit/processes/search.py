@@ -1,0 +1,159 @@
+"""Finding the maximum for each candidate warp, through ever dearer likelihoods."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.core.progress import task
+from skewkit.fitting.result import charge
+from skewkit.processes.ascent import Peak, ascend, profiled
+from skewkit.processes.kernels import Kernel
+from skewkit.processes.latent import Latent
+from skewkit.processes.layout import Layout
+from skewkit.processes.likelihood import ProcessLikelihood
+from skewkit.processes.settings import Settings
+from skewkit.processes.solvers import Dense, Kalman, Solver, Vecchia
+from skewkit.processes.starts import kernel_starts
+
+_ROUGH = 0.01  # The tolerance of every climb but the last.
+_RIVAL = 4.0  # Peaks further below the best than this are given up.
+_EVERY_ROW = slice(None)
+
+
+class Level(NamedTuple):
+    """A solver, the rows that it uses, and for a dense one the source of its information."""
+
+    solver: Solver
+    rows: Array | slice = _EVERY_ROW
+    guide: Solver | None = None
+
+
+class Found(NamedTuple):
+    likelihood: ProcessLikelihood
+    peak: Peak
+    n_params: int
+
+    @property
+    def bic(self) -> float:
+        return charge("bic", self.n_params, self.likelihood.rows) - 2 * self.peak.at.loglik
+
+
+def parameter_count(layout: Layout, design: Array, warp: str, settings: Settings) -> int:
+    warps = {"kappa": 1, "scaled-kappa": 2}.get(warp, 0)
+    return len(design) + layout.size + warps + (not settings.nugget)
+
+
+class Search:
+    """`points`, `design` and the latent values are in the data's sorted order."""
+
+    def __init__(
+        self, points: Array, design: Array, layout: Layout, settings: Settings, solver: str
+    ) -> None:
+        self._points, self._design, self._layout = points, design, layout
+        self._settings, self._solver = settings, solver
+        #: The likeliest kernel so far, whose metric says which sites are neighbours.
+        self._guide: Kernel = layout.kernel(layout.point(1.0, 1.0, 0.0))
+
+    def _levels(self) -> Iterator[Level]:
+        points, rows, neighbours = self._points, len(self._points), self._settings.neighbours
+        if self._solver == "kalman":
+            if rows > 8000:
+                some = _stretches(rows)
+                yield Level(Kalman(points[some]), some)
+            yield Level(Kalman(points))
+            return
+        dense = self._solver == "dense"
+        whole = Vecchia(points, self._guide, 30 if dense else neighbours)
+        if rows > 120:
+            yield Level(*whole.thinned(800, 10))
+            if not self._layout.isotropic:
+                whole = Vecchia(points, self._guide, 30 if dense else neighbours)
+        if rows > 40_000:
+            yield Level(*whole.thinned(8000, neighbours))
+        if not dense or rows > 400:
+            yield Level(whole)
+        if dense:
+            yield Level(Dense(points), guide=whole)
+
+    def _likelihood(self, level: Level, latent: Latent) -> ProcessLikelihood:
+        parts = (
+            self._layout,
+            latent.take(level.rows),
+            self._design[:, level.rows],
+            self._settings.nugget,
+        )
+        guide = ProcessLikelihood(level.guide, *parts) if level.guide else None
+        return ProcessLikelihood(level.solver, *parts, guide)
+
+    def _first_peaks(self, likelihood: ProcessLikelihood, latent: Latent) -> list[Peak]:
+        warp, *others = latent.starts()
+        residuals = latent.residuals(warp, self._design)
+        starts = kernel_starts(self._layout, self._points, residuals / abs(residuals).max())
+        if likelihood.nugget:
+            for start in starts:
+                start[-1] = np.clip(
+                    likelihood.nugget / residuals.var(), 1e-12, self._layout.upper[-1]
+                )
+        peaks = [ascend(likelihood, np.append(start, warp), _ROUGH) for start in starts]
+        kernel = max(peaks, key=_height).at.point[: self._layout.size]
+        return peaks + [ascend(likelihood, np.append(kernel, other), _ROUGH) for other in others]
+
+    def run(self, latents: list[Latent]) -> list[Found]:
+        """Each warp's maximum, best BIC first. Those that are plainly worse are found roughly."""
+        peaks: dict[str, list[Peak]] = {}
+        found = []
+        with task("Fitting the process") as advance:
+            for level in self._levels():
+                found = []
+                for latent in latents:
+                    likelihood = self._likelihood(level, latent)
+                    if latent.name in peaks:
+                        ends = [
+                            ascend(likelihood, peak.at.point, _ROUGH) for peak in peaks[latent.name]
+                        ]
+                    else:
+                        ends = self._first_peaks(likelihood, latent)
+                    peaks[latent.name] = _rivals(ends)
+                    count = parameter_count(self._layout, self._design, latent.name, self._settings)
+                    found += [Found(likelihood, peak, count) for peak in peaks[latent.name]]
+                    advance(1)
+                best = min(found, key=lambda each: each.bic)
+                self._guide = self._layout.kernel(best.peak.at.point)
+            tolerance = 1e-7 if len(self._points) <= 400 else 1e-5
+            found = [
+                each._replace(peak=ascend(each.likelihood, each.peak, tolerance))
+                if each.bic < best.bic + 1
+                else each
+                for each in found
+            ]
+        ranked = sorted(found, key=lambda each: each.bic)
+        names = [each.likelihood.latent.name for each in ranked]
+        return [each for place, each in enumerate(ranked) if names[place] not in names[:place]]
+
+
+def _height(peak: Peak) -> float:
+    return peak.at.loglik
+
+
+def _rivals(peaks: list[Peak]) -> list[Peak]:
+    """The highest peak, and up to two more that are nearly as high but lie elsewhere."""
+    kept: list[Peak] = []
+    for peak in sorted(peaks, key=_height, reverse=True):
+        if kept and not _height(peak) > _height(kept[0]) - _RIVAL:
+            break
+        if all(_apart(peak, other) for other in kept):
+            kept.append(peak)
+    return kept[:3]
+
+
+def _apart(peak: Peak, other: Peak) -> bool:
+    gap = peak.at.point - other.at.point
+    return any(gap @ profiled(each.information, len(gap)) @ gap > 1 for each in (peak, other))
+
+
+def _stretches(rows: int) -> Array:
+    """Some unbroken runs of times, which show the short lags, and a thin sample of the rest."""
+    runs = np.linspace(0, rows - 512, 4).astype(int)[:, None] + np.arange(512)
+    return np.union1d(runs, np.random.default_rng(0).integers(rows, size=1024))

@@ -1,0 +1,65 @@
+"""Where to start a kernel: from the variogram, and for the oscillator from the periodogram."""
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.processes.layout import Layout
+
+_MOST_CELLS = 2**20
+
+
+def kernel_starts(layout: Layout, points: Array, residuals: Array) -> list[Array]:
+    """Points of `layout`, given the residuals of a least-squares mean."""
+    length, nugget = _from_variogram(layout, residuals / residuals.std())
+    if layout.name == "oscillator":
+        times = points[:, 0] / layout.units[0]
+        starts = [layout.point(1 / w, damping, nugget) for w, damping in _peaks(times, residuals)]
+        return [
+            *starts,
+            layout.point(length / 2, 1.0, nugget),
+            layout.point(length / 6, 3.0, nugget),
+        ]
+    starts = [
+        layout.point(length, 0.7, nugget),
+        layout.point(length / 6, 1.5, nugget / 4),
+        layout.point(length * 4, 1.5, 4 * nugget + 0.2),
+    ]
+    if not layout.isotropic and layout.units.max() > 2 * layout.units.min():
+        starts.append(layout.point(length * layout.units.min() / layout.units, 0.7, nugget))
+    return starts
+
+
+def _from_variogram(layout: Layout, values: Array) -> tuple[float, float]:
+    """The distance at which it has risen most of the way, and the nugget that its start implies."""
+    pairs = layout.pairs
+    count = int(np.clip(len(pairs.distances) // 20, 2, 30))
+    edges = np.quantile(pairs.distances[::3], np.linspace(0, 1, count + 1)[1:] ** 1.5)
+    _, (lags, heights) = pairs.binned(
+        np.array([pairs.distances, pairs.halved_squares(values)]), edges
+    )
+    share = np.clip(heights[0] / 2, 1e-4, 0.5)
+    risen = np.flatnonzero((heights > share + 0.63 * (1 - share)) & (lags > 0))
+    return lags[risen[0]] if len(risen) else layout.extent / 3, share / (1 - share)
+
+
+def _peaks(times: Array, values: Array) -> list[tuple[float, float]]:
+    """Frequencies and damping ratios: the periodogram's top, at several resolutions."""
+    gaps = np.diff(times)
+    step = np.median(gaps[gaps > 0])
+    # Irregular times go in cells finer than their typical gap; very long gaps are closed up.
+    step /= 1 if np.allclose(gaps / step, np.rint(gaps / step), atol=0.1) else 2
+    places = np.append(0, np.minimum(gaps / step, max(1000, len(times))).cumsum())
+    cells = np.rint(places[places < _MOST_CELLS - 1]).astype(int)
+    series = np.bincount(cells, values[: len(cells)])
+    size = 1 << int(len(series) * (4 if len(series) < 2**14 else 1) - 1).bit_length()
+    power = abs(np.fft.rfft(series, size)) ** 2
+    # A peak stands out from a red background when power is weighted by frequency.
+    found: list[tuple[float, float]] = []
+    totals, centres = np.append(0, power.cumsum()), np.arange(1, len(power))
+    for width, tilt in ((0.0, 0), (0.03, 0), (0.1, 1)):
+        at = np.unique(np.geomspace(1, centres[-1], 600).astype(int)) if width else centres
+        half = (width * at).astype(int)
+        low, high = at - half, np.minimum(at + half + 1, len(power))
+        best = at[((totals[high] - totals[low]) / (high - low) * at**tilt).argmax()]
+        found.append((2 * np.pi * best / (size * step), max(2 * width, min(0.3, 2 / best), 0.003)))
+    return found
