@@ -65,6 +65,16 @@ def test_awkward_names_offsets_and_the_dot(table):
     assert read_formula("y ~ C + log(log) + C(k)", shadowing)[1].matrix.shape == (60, 5)
 
 
+def test_dates_bins_and_other_spellings(table):
+    days = pd.date_range("1970-01-02", periods=60)
+    for dates in days, days.date, pd.Series(days.tz_localize("UTC")), pl.Series(days):
+        rows = read_formula("y ~ day", {"y": table.y, "day": dates})[1]
+        assert_array_equal(rows.matrix[:, 1], np.arange(1, 61))
+    data = {"y": table.y, "bin": pd.cut(table.x.to_numpy(), [0, 3, 9]), 1: table.z, "a b": table.x}
+    design, _ = read_formula("y ~ bin + `1` + Q('a b')", data)
+    assert design.terms == ("Intercept", "bin[T.(3, 9]]", "1", "a b")
+
+
 def test_containers_and_number_types_agree(table):
     table = table.assign(flag=table.x > 3)
     table.loc[3, "g"], table.loc[5, "x"] = None, np.nan

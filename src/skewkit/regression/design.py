@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.core.censored import Censored
 from skewkit.core.columns import read_numbers, require_same_order, split_columns
 from skewkit.core.errors import DataError, require_choice
 from skewkit.core.observations import Observations, observe
@@ -284,10 +285,15 @@ def _as_floats(values: Array | Factor) -> Array:
     return np.where(values.codes < 0, np.nan, 0.0) if isinstance(values, Factor) else values
 
 
+def _is_column(column: Any) -> bool:
+    listlike = isinstance(column, Sequence) and not isinstance(column, str)
+    return listlike or len(getattr(column, "shape", ())) == 1 or isinstance(column, Censored)
+
+
 def _row_count(columns: Mapping[str, Any]) -> int:
     lengths = {}
     for name, column in columns.items():
-        if isinstance(column, str) or not hasattr(column, "__len__") or np.ndim(column[:1]) != 1:
+        if not _is_column(column):
             raise DataError(f"Column {name!r} must hold one value in each row, as a list does.")
         lengths[len(column)] = name
     if len(lengths) > 1:

@@ -18,6 +18,7 @@ _MOST_CHARACTERS = 100_000
 _MOST_FACTORS = 8  # In one interaction, whose coding takes time that doubles with each.
 _PARSER = DefaultFormulaParser(feature_flags=set())
 _QUOTED = r"""'[^']*'|"[^"]*"|`[^`]+`"""
+_PATSY_QUOTED = r"""\bQ\((['"])([^'"]+)\1\)"""
 _SYNTAX = {"True", "False", "and", "or", "not", "in"}
 
 
@@ -98,7 +99,7 @@ class Formula:
             return "**" if word == "^" else word
 
         words = rf"(?:{_QUOTED}{whole}|\^|(?<![\w.])[^\W\d][\w.]*)(?=(?P<called>\()?)"
-        return re.sub(words, replaced, text)
+        return re.sub(words, replaced, re.sub(_PATSY_QUOTED, r"`\2`", text))
 
     def _checked(self, node: ast.expr) -> ast.expr:
         if not (names := names_in(node)):

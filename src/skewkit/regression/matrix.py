@@ -19,6 +19,7 @@ from skewkit.regression.formula import MAX_TERMS
 from skewkit.regression.variables import Factor
 
 MAX_CELLS = 1_000_000_000
+_MARK = "\0"  # Keeps a column called 1 apart from the intercept.
 _PIECE = 2_000_000  # Cells coded at a time, since formulaic copies them more than once.
 
 
@@ -29,7 +30,7 @@ def model_matrix(
     width = _checked_width(terms, values, count)
     formula = SimpleFormula(
         [
-            Term([Lookup(label, eval_method="lookup") for label in term])
+            Term([Lookup(_MARK + label, eval_method="lookup") for label in term])
             if term
             else Term([Lookup("1", eval_method="literal")])
             for term in terms
@@ -39,7 +40,7 @@ def model_matrix(
     step = max(1000, _PIECE // width)
     for first in range(0, count, step):
         rows = slice(first, min(count, first + step))
-        context = {label: _part(value, rows) for label, value in values.items()}
+        context = {_MARK + label: _part(value, rows) for label, value in values.items()}
         coder = PandasMaterializer(pd.DataFrame(index=range(rows.stop - first)), context)
         try:
             with np.errstate(all="ignore"):
@@ -49,7 +50,7 @@ def model_matrix(
         if not first:
             matrix = np.empty((count, frame.shape[1]), order="F")
         matrix[rows] = frame.to_numpy(float)
-    return matrix, tuple(frame.model_spec.column_names)
+    return matrix, tuple(name.replace(_MARK, "") for name in frame.model_spec.column_names)
 
 
 def _part(value: Any, rows: slice) -> Any:

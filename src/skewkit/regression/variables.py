@@ -54,7 +54,11 @@ def as_factor(column: Any) -> Factor:
     if np.ndim(column) != 1:
         raise DataError("a factor needs one value in each row")
     kind = getattr(column, "dtype", None)
-    cells = column if isinstance(column, pd.Series | np.ndarray) else np.asarray(column, object)
+    cells = (
+        column
+        if isinstance(column, pd.Series | pd.Categorical | np.ndarray)
+        else np.asarray(column, object)
+    )
     codes, found = pd.factorize(cells, sort=True)
     names = [level_name(level) for level in found]
     if type(kind).__name__ == "Enum":  # polars
@@ -66,12 +70,16 @@ def as_factor(column: Any) -> Factor:
 
 
 def read_variable(column: Any, name: str) -> Array | Factor:
-    """Text and categories are a factor. Truth values are 0 and 1, and NaN is missing."""
-    kind = pd.api.types.infer_dtype(column if hasattr(column, "iloc") else _cells(column))
+    """Text and categories are a factor. Truth values are 0 and 1, dates are days since 1970."""
+    own = isinstance(column, pd.Series | pd.Categorical)
+    kind = pd.api.types.infer_dtype(column if own else _cells(column))
     if kind in ("string", "categorical"):
         return as_factor(column)
     if kind == "boolean":
         return pd.array(_cells(column), dtype="boolean").to_numpy(float, na_value=np.nan)
+    if kind in ("date", "datetime", "datetime64"):
+        since = pd.to_datetime(pd.Series(column), utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
+        return (since / pd.Timedelta(days=1)).to_numpy(float)
     values, upper = read_numbers(column, f"Column {name!r}")
     if upper is not None:
         raise DataError(

@@ -139,6 +139,8 @@ def regression_sample(
         values -= shift
     to_terms = fit.to_coefficients().T
     coefficients = rough @ to_terms[1 - level :] + middle * to_terms[0]
+    if not np.isfinite(coefficients).all():
+        raise DataError("The coefficients are too large for a float; change the columns' units.")
 
     rounding = 1e-14 * (abs(middle[:, 0]) + abs(coefficients) @ abs(fit.shift))
     spread, average = 1.5 * typical_size(values[:, judged], len(columns)), abs(values).mean(axis=1)

@@ -22,15 +22,15 @@ def least_count(dim: int) -> int:
 
 
 def collapsed(
-    layout: Layout, points: Array, sample: Sample, finished: bool, repeats: int = 1
+    layout: Layout, points: Array, sample: Sample, finished: bool, predictors: int = 1
 ) -> Array:
     """Whether any component has too few observations, or is too narrow for how data is recorded.
 
     In a mixture, a component's scale must exceed half the recording step in every direction, and
     its edge, scale / sqrt(1 + shape**2), a quarter. An unfinished climb gets more room.
-    A regression `repeats` the least count for each of its terms.
+    A regression needs the least count for each of its `predictors`, the intercept among them.
     """
-    terms, least = layout.terms(points), least_count(layout.dim) * repeats
+    terms, least = layout.terms(points), least_count(layout.dim) * predictors
 
     def marked(count: float, steps: Array, width: float, edge: float) -> Array:
         spikes, room = np.zeros(terms.shape[:2], bool), 1.0 if finished else 0.25
@@ -45,7 +45,8 @@ def collapsed(
     if layout.components > 1:
         return marked(*as_part)
     # Only heavy tails let a lone component's scale run to 0.
-    alone = marked(min(least, sample.count / 2), sample.steps, 0.1 * (layout.kind != NORMAL), 0.0)
+    majority = (sample.count + predictors - 1) / 2
+    alone = marked(min(least, majority), sample.steps, 0.1 * (layout.kind != NORMAL), 0.0)
     if layout.kind == CONTAMINATED and layout.free_tails:  # A minority core is a part like any.
         alone |= marked(*as_part) & (terms[:, 0, 0, FIRST] > 0.5)
     return alone
