@@ -19,6 +19,7 @@ from skewkit.cli.options import (
     option,
     split,
 )
+from skewkit.cli.questions import Asked, Exceed, Goodness, Interval, Labels, Level, Quantile
 
 
 @command(saves=True)
@@ -29,6 +30,12 @@ def compare(
     criterion: Annotated[str, option(help="aic, bic, edc or icl.", metavar="NAME")] = "bic",
     columns: Columns = None,
     weights: Weights = None,
+    exceed: Exceed = None,
+    quantile: Quantile = None,
+    level: Level = 0.95,
+    interval: Interval = "auto",
+    goodness: Goodness = False,
+    labels: Labels = None,
     penalty: Penalty = None,
     shared_tails: SharedTails = True,
     common_scale: CommonScale = False,
@@ -38,9 +45,10 @@ def compare(
     starts: Starts = None,
 ) -> Any:
     """Fit many models and rank them."""
+    asked = Asked(job, exceed, quantile, level, interval, goodness, labels, seed)
     data, counts = job.measurements(columns, weights)
     sizes = [number(int, n, "--components takes whole numbers") for n in split(components) or "123"]
-    return sk.compare(
+    model = sk.compare(
         data,
         split(families),
         sizes,
@@ -54,3 +62,4 @@ def compare(
         base=one_or_each(base),
         skewing=skewing,
     )
+    return asked.put_to(model)

@@ -17,15 +17,16 @@ from skewkit.core.text import printable
 _COMPILING = "Compiling (first run only)"
 
 
-def show(result: Result, notes: list[str], as_json: bool) -> None:
-    """The result on standard output; its notes, after those given, on standard error."""
-    notes = [*notes, *result.notes]
+def show(result: Result, answers: dict[str, Result], notes: list[str], as_json: bool) -> None:
+    """The results on standard output; their notes, after those given, on standard error."""
+    results = result, *answers.values()
+    notes = list(dict.fromkeys([*notes, *(note for each in results for note in each.notes)]))
     if as_json:
-        print(json.dumps(result.to_dict() | {"notes": notes}, indent=2, allow_nan=False))
+        more = {key: answer.to_dict() for key, answer in answers.items()}
+        print(json.dumps(result.to_dict() | more | {"notes": notes}, indent=2, allow_nan=False))
     else:
-        print(
-            result.summary(notes=False, width=min(100, shutil.get_terminal_size((100, 0)).columns))
-        )
+        width = min(100, shutil.get_terminal_size((100, 0)).columns)
+        print("\n\n".join(each.summary(notes=False, width=width) for each in results))
     sys.stdout.flush()
     for note in notes:
         print(f"Note: {printable(note)}", file=sys.stderr)

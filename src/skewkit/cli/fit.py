@@ -18,6 +18,7 @@ from skewkit.cli.options import (
     one_or_each,
     option,
 )
+from skewkit.cli.questions import Asked, Exceed, Goodness, Interval, Labels, Level, Quantile
 
 
 @command(saves=True)
@@ -29,6 +30,12 @@ def fit(
     components: Annotated[int, option(help="How many to mix.")] = 1,
     columns: Columns = None,
     weights: Weights = None,
+    exceed: Exceed = None,
+    quantile: Quantile = None,
+    level: Level = 0.95,
+    interval: Interval = "auto",
+    goodness: Goodness = False,
+    labels: Labels = None,
     fixed: Annotated[
         list[str] | None, option(help="Hold a parameter, as in df=4.", metavar="NAME=VALUE")
     ] = None,
@@ -44,8 +51,9 @@ def fit(
     starts: Starts = None,
 ) -> Any:
     """Fit one law, or a mixture of them."""
+    asked = Asked(job, exceed, quantile, level, interval, goodness, labels, seed)
     data, counts = job.measurements(columns, weights)
-    return sk.fit(
+    model = sk.fit(
         data,
         family,
         components,
@@ -60,3 +68,4 @@ def fit(
         base=one_or_each(base),
         skewing=skewing,
     )
+    return asked.put_to(model)

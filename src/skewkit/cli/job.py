@@ -44,11 +44,13 @@ class Job:
     Attributes:
         table: The data file's table.
         notes: Printed before the result's own.
+        answers: Further results to print after it, each with its key in the JSON.
     """
 
     def __init__(self, file: str, reading: dict[str, Any]) -> None:
         self.file, self._reading = file, reading
         self.notes: list[str] = []
+        self.answers: dict[str, Any] = {}
         self._inputs: list[str] = []
         self._outputs: list[str] = []
         self.table = self.read(file, reading["sheet"], reading["header"])
@@ -157,4 +159,4 @@ def _run(
             from skewkit.reporting.plots import save_plot
 
             save_plot(result, plot)
-    show(result, job.notes, as_json)
+    show(result, job.answers, job.notes, as_json)
