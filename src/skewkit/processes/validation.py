@@ -52,7 +52,7 @@ class Validation(Result):
 
     @property
     def table(self) -> "pd.DataFrame":
-        """ME, MAE, MARE, RMSE, RRMSE and R for each predictor. An error is predicted less observed."""
+        """ME, MAE, MARE, RMSE, RRMSE and R by predictor. An error is predicted less observed."""
         return self._measures().frame()
 
     @property
