@@ -32,6 +32,8 @@ _HOMES = {
     "exp_kappa": "distributions.kappa_lognormal",
     "fit": "fitting.fit",
     "fit_process": "processes.fit",
+    "kappa_from_quantiles": "fitting.kappa",
+    "kappa_profile": "fitting.kappa",
     "likelihood_ratio_test": "fitting.likelihood_ratio",
     "ln_kappa": "distributions.kappa_lognormal",
     "load": "io.models",
@@ -98,6 +100,8 @@ if TYPE_CHECKING:
     from skewkit.fitting.estimate import Estimate as Estimate
     from skewkit.fitting.fit import fit as fit
     from skewkit.fitting.goodness import Goodness as Goodness
+    from skewkit.fitting.kappa import kappa_from_quantiles as kappa_from_quantiles
+    from skewkit.fitting.kappa import kappa_profile as kappa_profile
     from skewkit.fitting.likelihood_ratio import LikelihoodRatio as LikelihoodRatio
     from skewkit.fitting.likelihood_ratio import likelihood_ratio_test as likelihood_ratio_test
     from skewkit.fitting.profile import Profile as Profile

@@ -185,7 +185,8 @@ class TestWarped:
         x = warp.inverse(y)
         assert_allclose([law.cdf(x), law.sf(x)], [base.cdf(y), base.sf(y)], rtol=1e-10)
         assert_allclose(law.ppf([0.01, 0.2, 0.9]), x)
-        assert_allclose(law.pdf(x), (law.cdf(x + 1e-7) - law.cdf(x - 1e-7)) / 2e-7, rtol=1e-6)
+        slope = (warp.inverse(y + 1e-6) - warp.inverse(y - 1e-6)) / 2e-6
+        assert_allclose(law.pdf(x), base.pdf(y) / slope, rtol=1e-8)
         assert_allclose(law.hazard(x), law.pdf(x) / law.sf(x))
 
         def expect(function):

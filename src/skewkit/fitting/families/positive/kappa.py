@@ -41,20 +41,20 @@ class KappaLikelihood(PositiveLikelihood):
         self.notes = () if scaled else (_UNITS,)
         if not scaled or (self._fixed.get("kappa") == 0 and "mu" not in self._fixed):
             self._fixed.setdefault("scale", 1.0)
-        low, high = sample.values[0, 0], sample.values[0, -1]
+        low, high = _recorded_range(sample)
         #: The standardised log of the scale, if that is held.
         self.pivot: float | None = None
         if "scale" in self._fixed:
             self.pivot = pivot = self._standardised(self._fixed["scale"])
-            self._reach = max(high - pivot, pivot - low)
+            self._reach = max(high - pivot, pivot - low) or 1.0
         else:
-            self._reach = high - low
+            self._reach = high - low or 1.0
         self.most_kappa = _MOST_BEND / (self._reach * self._spread)
         self.require_finite(self._fixed.get("kappa", 0.0))
         self._confine(
             np.array([-np.inf, -np.inf, 0.0, low]),
             np.array([np.inf, np.inf, np.log1p(_MOST_BEND**2), high]),
-            np.array([np.inf, 2.0, 1.5, (high - low) / 4]),
+            np.array([np.inf, 2.0, 1.5, self._reach / 4]),
         )
         self._sample = sample
 
@@ -68,10 +68,9 @@ class KappaLikelihood(PositiveLikelihood):
     def _coordinates(self, values: Mapping[str, Any]) -> Array:
         kappa = values.get("kappa", 0.0)
         log, pivot = undeform(values["mu"], kappa), self._standardised(values.get("scale", 1.0))
-        centre = pivot + log / self._spread
         width = np.log(values["sigma"] / self._spread) - log_cosh(kappa * log)
         bend = np.log1p(np.square(kappa * self._spread * self._reach))
-        return np.array([centre, width, bend, pivot if "scale" in values else centre])
+        return np.array([pivot + log / self._spread, width, bend, pivot])
 
     def _values(self, laws: Array, centred: bool) -> dict[str, Array]:
         centre, width, square, pivot = laws.T
@@ -145,31 +144,44 @@ class KappaLikelihood(PositiveLikelihood):
         points = points.reshape(len(pivots), -1, self.size)
         return np.take_along_axis(points, order[..., None], axis=1).reshape(-1, self.size)
 
-    def limit_near(self, point: Array) -> Array:
-        """At kappa = 0 the scale is idle. It goes to the end at which kappa has most to gain."""
-        if "kappa" in self._fixed or point[at := list(self._free).index(SQUARE)] > 1e-4:
-            return point
-        limit = point.copy()
-        limit[at] = 0.0
+    def _at_kappa_zero(self, point: Array) -> tuple[Array, float]:
+        """The point moved to kappa = 0, and a slope that is positive if it gains by leaving.
+
+        The scale is idle there, and the slope is linear in its log, so it goes to the better end.
+        """
+        ends, at = np.array([point, point]), self._free.searchsorted(SQUARE)
+        ends[:, at] = 0.0
         if self.pivot is None and "mu" not in self._fixed:
-            values, sample = self._sample.values[0], self._sample
-            mean, deviation = mean_and_deviation(values, sample)
-            skew = ((values - mean) / deviation) ** 3 @ sample.row_weights() / sample.count
-            limit[-1] = values[-1 if skew > 1e-9 else 0]
-        return limit
+            ends[:, -1] = self.box.lower[-1], self.box.upper[-1]
+        slopes = self.evaluate(ends, self._sample, PLAIN)[1][:, at]
+        better = int(slopes[1] > slopes[0] + 1e-9 * self._sample.count)
+        return ends[better], slopes[better]
+
+    def _bend(self, point: Array) -> float:
+        return np.inf if "kappa" in self._fixed else point[self._free.searchsorted(SQUARE)]
+
+    def start_at(self, start: Any, sample: Sample) -> Array:
+        point = super().start_at(start, sample)
+        return point if self._bend(point) else self._at_kappa_zero(point)[0]
+
+    def limit_near(self, point: Array) -> Array:
+        if self._bend(point) > 1e-4:
+            return point
+        limit, slope = self._at_kappa_zero(point)
+        return point if slope > 0 else limit
 
     def collapsed(self, points: Array, sample: Sample, *, finished: bool) -> Array:
         """Whether a large kappa has closed a mode in on tied values.
 
         Their density then overstates the probability of the stretch that rounds to each.
         """
-        spikes = np.zeros(len(points), bool)
-        tied = np.flatnonzero(sample.weights > max(1, sample.count / 50))
+        spikes, exact = np.zeros(len(points), bool), sample.exact
+        tied = np.flatnonzero(exact.weights > max(1, sample.count / 50))
         if not finished or "kappa" in self._fixed or not len(tied):
             return spikes
         from scipy.special import ndtr
 
-        laws, values = self._expand(points)[0], sample.values[0]
+        laws, values = self._expand(points)[0], exact.values[0]
         gaps = np.diff(values, prepend=-np.inf, append=np.inf)
         values, gaps = values[tied], np.minimum(gaps[tied], gaps[tied + 1])
         for case in np.flatnonzero(laws[:, SQUARE] * self._reach**2 > 9):
@@ -180,9 +192,19 @@ class KappaLikelihood(PositiveLikelihood):
             below, above = ndtr(np.where(z[0] > 0, -z, z))
             density = by_row(KAPPA, laws, self._spread, np.full(len(tied), case), values)[0]
             excess = density + np.log(gaps / abs(above - below))
-            spikes[case] = excess @ sample.weights[tied] > _SPIKE * sample.count
+            spikes[case] = excess @ exact.weights[tied] > _SPIKE * sample.count
         return spikes
 
     def stand_in(self, sample: Sample) -> Array:
         mean, deviation = mean_and_deviation(sample.values[0], sample)
-        return np.array([mean, np.log(deviation), 0.0, mean])[self._free]
+        return np.array([mean, np.log(deviation), 0.0, 0.0])[self._free]
+
+
+def _recorded_range(sample: Sample) -> tuple[float, float]:
+    """Of the exact values and the finite bounds of censored ones."""
+    values = sample.exact.values[0]
+    marks = [values[:1], values[-1:]]
+    if sample.censoring:
+        marks += [sample.censoring.lower, sample.censoring.upper]
+    finite = (every := np.concatenate(marks))[np.isfinite(every)]
+    return finite.min(), finite.max()
