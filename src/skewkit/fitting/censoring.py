@@ -34,7 +34,7 @@ class Censoring:
     rough: bool = False
 
     @cached_property
-    def _tolerance(self) -> float:
+    def tolerance(self) -> float:
         """An error in an interval's probability counts once for each of its rows."""
         return 1e-4 if self.rough else float(np.clip(1e-5 / self.counts.sum(), 1e-11, 1e-7))
 
@@ -50,7 +50,7 @@ class Censoring:
     ) -> Iterator[tuple[Array, Array]]:
         """Blocks of intervals: their counts, and what `intervals.integrate` gives for them."""
         for at in range(first, last or len(self.counts), _BLOCK):
-            found = integrate(density, outline, self._blocks[at // _BLOCK], self._tolerance)
+            found = integrate(density, outline, self._blocks[at // _BLOCK], self.tolerance)
             yield self.counts[at : at + _BLOCK], found
 
     def totals(self, density: Density, outline: Array, lanes: int) -> Array:

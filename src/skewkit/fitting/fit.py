@@ -178,7 +178,7 @@ class Fitter:
                     f"{counted(sample.count, 'observation')} cannot determine "
                     f"{counted(likelihood.size, 'parameter')}."
                 )
-            if sample.censoring:
+            if sample.censoring and sample.binned:  # Covariates would tell rows apart.
                 sample.censoring.require_room_for(likelihood.size)
             ascent = ascent_for(likelihood, sample, self._options.penalty)
             if not likelihood.size:

@@ -36,7 +36,7 @@ class MovingCensoring(Censoring):
             lambda cases, offsets: density(cases + point, offsets),
             own[None, None, :3],
             Intervals.between(self.lower[rows] - shift, self.upper[rows] - shift),
-            self._tolerance,
+            self.tolerance,
         )[0, 0]
         return np.vstack([lanes, (lanes[VECTORS] - own[3] * lanes[SUM_TAU]) * covariates])
 
