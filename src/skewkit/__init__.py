@@ -25,6 +25,7 @@ _HOMES = {
     "Profile": "fitting.profile",
     "Ranking": "regression.ranking",
     "Report": "reporting.report",
+    "Validation": "processes.validation",
     "analyze": "reporting.analyze",
     "check_normality": "normality.check",
     "compare": "fitting.compare",
@@ -115,6 +116,7 @@ if TYPE_CHECKING:
     from skewkit.normality.result import NormalityResult as NormalityResult
     from skewkit.processes.fit import fit_process as fit_process
     from skewkit.processes.process import Process as Process
+    from skewkit.processes.validation import Validation as Validation
     from skewkit.regression.bayes.priors import Priors as Priors
     from skewkit.regression.bayes.result import BayesianRegression as BayesianRegression
     from skewkit.regression.ml import MLRegression as MLRegression

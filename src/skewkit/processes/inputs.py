@@ -93,7 +93,7 @@ class Inputs(Plain):
         found = dict(columns) if named else {}
         if not set(self.coordinates) <= set(found):
             expected = self.coordinates if len(columns) == dim else self.names
-            by_position = not (named and self.named and dim > 1) and len(columns) == len(expected)
+            by_position = not (named and self.named) and len(columns) == len(expected)
             found |= dict(zip(expected, columns.values(), strict=True)) if by_position else {}
         if covariates is not None:
             if not self.covariates:

@@ -12,6 +12,7 @@ from skewkit.core.errors import DataError, require_integer
 from skewkit.core.results import Block, Heading, Result, Table
 from skewkit.core.text import counted, listed
 from skewkit.distributions.base import Univariate
+from skewkit.fitting.predictions import require_level
 from skewkit.fitting.result import charge
 from skewkit.numerics.threads import single_threaded_blas
 from skewkit.processes import joint, sites, validation
@@ -257,7 +258,7 @@ class Process(Result):
         """Score the predictions of values that were kept out of the fit."""
         new, notes = self.field.data.like(coords, values, covariates)
         laws = [(np.arange(len(new)), self.field.predict(new.table))]
-        return validation.scored("hold-out", new, laws, validation.require_level(level), notes)
+        return validation.scored("hold-out", new, laws, require_level(level), notes)
 
     @_computing()
     def variogram(self, bins: int = 15) -> "pd.DataFrame":

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from skewkit.core.errors import DataError, require_choice, require_integer
 from skewkit.core.results import Block, Heading, Result, Table
 from skewkit.core.text import counted
 from skewkit.distributions.base import Univariate
+from skewkit.fitting.predictions import highest_mode, require_level
 from skewkit.processes.field import Field
 from skewkit.processes.inputs import Data
 
@@ -92,20 +93,6 @@ class Validation(Result):
             f"The {100 * self.level:g}% intervals hold {self.coverage:.1%} of the values. "
             f"The log score is {self.log_score:.4f}.",
         ]
-
-
-def require_level(level: Any) -> float:
-    if not (isinstance(level, float | np.floating) and 0 < level < 1):
-        raise DataError(f"level must be between 0 and 1, such as 0.95, not {level!r}.")
-    return float(level)
-
-
-def highest_mode(law: Univariate) -> Array:
-    modes = law.modes()
-    if len(modes) == 1:
-        return modes[0]
-    heights = law.logpdf(np.where(np.isnan(modes), modes[0], modes))
-    return np.take_along_axis(modes, np.argmax(heights, axis=0)[None], axis=0)[0]
 
 
 def scored(

@@ -1,0 +1,72 @@
+"""`skewkit forecast`."""
+
+from typing import Annotated, Any
+
+from skewkit.cli import processes as shared
+from skewkit.cli.job import Job, command
+from skewkit.cli.options import option, split
+from skewkit.core.errors import DataError, require_integer
+
+
+@command(saves=True)
+def forecast(
+    job: Job,
+    columns: Annotated[
+        list[str] | None,
+        option(help="The times, then the column to forecast.", metavar="TIME,VALUE"),
+    ] = None,
+    time: Annotated[
+        str | None,
+        option(help="The times, if not in --columns.  [default: the dates]", metavar="COLUMN"),
+    ] = None,
+    steps: Annotated[
+        int | None, option(help="How many to forecast.  [default: a tenth of the series]")
+    ] = None,
+    times: Annotated[
+        str | None, option(help="Predict at this file's rows instead.", metavar="FILE")
+    ] = None,
+    output: shared.Output = None,
+    kernel: shared.Kernel = "matern",
+    warp: shared.Warp = "auto",
+    covariates: shared.Covariates = None,
+    mean: shared.Mean = "constant",
+    nugget: shared.Nugget = None,
+    smoothness: shared.Smoothness = None,
+    solver: shared.Solver = "auto",
+    neighbours: shared.Neighbours = None,
+    two_stage: shared.TwoStage = False,
+    level: shared.Level = 0.95,
+    exceed: shared.Exceed = None,
+    noise: shared.Noise = True,
+) -> Any:
+    """Forecast a column in time."""
+    if times and steps is not None:
+        raise DataError("Give --steps or --times, not both.")
+    if covariates and not times:
+        raise DataError("Future covariates are needed; give --times, a file that holds them.")
+    require_integer("--steps", 1 if steps is None else steps, 1)
+    new, table = shared.prepare(job, times, output, level), job.table
+    names = split(columns, table) or [
+        name for name in table if name not in (split(covariates, table) or ())
+    ]
+    dates = [name for name in table if table[name].dtype.kind == "M"]
+    if not time and len(dates) == 1 and (len(names) == 1 or dates[0] in names):
+        time = dates[0]
+    if len({*names, time or names[0]}) != 2:
+        raise DataError("Name the times and the column to forecast, as in --columns date,flow.")
+    process = shared.fit_columns(
+        job,
+        [time] if time else [],
+        names,
+        covariates,
+        kernel=kernel,
+        warp=warp,
+        solver=solver,
+        mean=mean,
+        nugget=nugget,
+        smoothness=smoothness,
+        neighbours=neighbours,
+        two_stage=two_stage,
+    )
+    new = process.future(steps) if new is None else new
+    return shared.report(job, process, new, output, level, exceed, noise)

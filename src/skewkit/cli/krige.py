@@ -1,0 +1,73 @@
+"""`skewkit krige`."""
+
+from typing import Annotated, Any
+
+from skewkit.cli import processes as shared
+from skewkit.cli.job import Job, command
+from skewkit.cli.options import option, split
+from skewkit.core.errors import DataError, require_integer
+
+
+@command(saves=True)
+def krige(
+    job: Job,
+    columns: Annotated[
+        list[str] | None,
+        option(help="The coordinates, then the column to map.", metavar="X,Y,VALUE"),
+    ] = None,
+    coords: Annotated[
+        list[str] | None, option(help="The coordinates, if not in --columns.", metavar="X,Y")
+    ] = None,
+    grid: Annotated[
+        int | None, option(help="Points along the grid's longest side.  [default: 100]")
+    ] = None,
+    sites: Annotated[
+        str | None, option(help="Predict at this file's rows instead.", metavar="FILE")
+    ] = None,
+    output: shared.Output = None,
+    kernel: shared.Kernel = "matern",
+    warp: shared.Warp = "auto",
+    anisotropic: Annotated[
+        bool, option("--anisotropic", help="Let correlation depend on direction.")
+    ] = False,
+    covariates: shared.Covariates = None,
+    mean: shared.Mean = "constant",
+    nugget: shared.Nugget = None,
+    smoothness: shared.Smoothness = None,
+    solver: shared.Solver = "auto",
+    neighbours: shared.Neighbours = None,
+    two_stage: shared.TwoStage = False,
+    level: shared.Level = 0.95,
+    exceed: shared.Exceed = None,
+    noise: shared.Noise = True,
+) -> Any:
+    """Map a column onto a grid or a file of sites."""
+    if sites and grid is not None:
+        raise DataError("Give --grid or --sites, not both.")
+    if covariates and not sites:
+        raise DataError("A grid has no covariates; give --sites, a file that holds them.")
+    size = require_integer("--grid", 100 if grid is None else grid, 2)
+    new = shared.prepare(job, sites, output, level)
+    axes, names = split(coords, job.table) or [], split(columns, job.table)
+    if not names:
+        names = [name for name in job.table if name not in (split(covariates, job.table) or ())]
+        if len(names) != (len(axes) or 2) + 1:
+            raise DataError("Name the coordinates and the column to map, as in --columns x,y,zinc.")
+        job.notes.append(f"Mapping {[name for name in names if name not in axes][-1]!r}.")
+    process = shared.fit_columns(
+        job,
+        axes,
+        names,
+        covariates,
+        kernel=kernel,
+        warp=warp,
+        anisotropic=anisotropic,
+        solver=solver,
+        mean=mean,
+        nugget=nugget,
+        smoothness=smoothness,
+        neighbours=neighbours,
+        two_stage=two_stage,
+    )
+    new = process.grid(size) if new is None else new
+    return shared.report(job, process, new, output, level, exceed, noise)

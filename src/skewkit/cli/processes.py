@@ -1,0 +1,73 @@
+"""What `skewkit krige` and `skewkit forecast` share."""
+
+from typing import Annotated, Any
+
+import skewkit as sk
+from skewkit.cli.job import Job
+from skewkit.cli.options import option, split
+from skewkit.core.errors import DataError, require_choice
+
+
+def _text(help: str, metavar: str = "NAME") -> Any:
+    return option(help=help, metavar=metavar)
+
+
+Kernel = Annotated[str, _text("exponential, matern, squared-exponential or oscillator.")]
+Warp = Annotated[str, _text("none, log, kappa, scaled-kappa or auto.")]
+Solver = Annotated[str, _text("dense, kalman, vecchia or auto.")]
+Mean = Annotated[str, _text("constant, or linear in the coordinates.", "FORM")]
+Covariates = Annotated[list[str] | None, _text("Columns in which the mean is linear.", "A,B")]
+Nugget = Annotated[float | None, option(help="The noise's latent variance.  [default: estimated]")]
+Smoothness = Annotated[float | None, option(help="The Matern's.  [default: estimated]")]
+Neighbours = Annotated[int | None, option(help="For the Vecchia solver.  [default: 20 or 30]")]
+TwoStage = Annotated[bool, option("--two-stage", help="Fit the warp first, and then hold it.")]
+Noise = Annotated[bool, option(help="Predict a new measurement, or the process without noise.")]
+Level = Annotated[float, option(help="Of the intervals.")]
+Exceed = Annotated[float | None, option(help="Give the chance of exceeding it.", metavar="LIMIT")]
+Output = Annotated[
+    str | None, option("--output", "-o", help="Write the predictions as CSV.", metavar="FILE")
+]
+
+
+def fit_columns(
+    job: Job, coords: list[str], columns: list[str], covariates: list[str] | None, **options: Any
+) -> Any:
+    """Fit the last of `columns`, over `coords` or else over the other columns."""
+    table, covariates = job.table, split(covariates, job.table)
+    if coords and len(columns) > 1:
+        columns = [name for name in columns if name not in coords]
+    if len(columns) != 1 if coords else len(columns) < 2:
+        raise DataError(
+            "--columns takes the coordinates and then the column to predict, "
+            "or that column alone if the coordinates have their own option."
+        )
+    coords, value = coords or columns[:-1], columns[-1]
+    for name in (*coords, value, *(covariates or ())):
+        require_choice("column", name, table.columns)
+    if value in (*coords, *(covariates or ())):
+        raise DataError(f"Column {value!r} cannot be predicted from itself.")
+    known = table[covariates] if covariates else None
+    return sk.fit_process(table[coords], table[value], covariates=known, **options)
+
+
+def prepare(job: Job, path: str | None, output: str | None, level: float) -> Any:
+    """Check what can be checked before the fit, and read the file of new rows if there is one."""
+    from skewkit.fitting.predictions import require_level
+
+    require_level(level)
+    if output:
+        job.output(output)
+    return job.read(path) if path else None
+
+
+def report(
+    job: Job, process: Any, new: Any, output: str | None, level: float, limit: Any, noise: bool
+) -> Any:
+    from skewkit.processes.prediction import tabulate
+
+    result, table = tabulate(process, new, level, limit, noise, complete=not output)
+    if output:
+        job.write(table, output)
+    else:
+        job.notes.append("Give --output FILE to write every prediction.")
+    return result
