@@ -3,12 +3,14 @@
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.distributions.normal import Normal, SkewNormal
+from skewkit.distributions.normal import Normal
 from skewkit.regression.bayes.basis import Basis
-from skewkit.regression.bayes.marginals import Curve, hyperparameters
+from skewkit.regression.bayes.marginals import Blend, Curve, hyperparameters
 from skewkit.regression.bayes.nodes import Nodes
-from skewkit.regression.bayes.skewness import from_slant, matching
+from skewkit.regression.bayes.skewness import from_slant
 from skewkit.regression.bayes.surface import Surface
+
+_SCORES = np.linspace(-6, 6, 61)
 
 
 def draw(
@@ -44,9 +46,11 @@ def draw(
     for node, chosen in _groups(labels):
         root = directions @ np.linalg.cholesky(nodes.covariance[node])
         root /= np.linalg.norm(root, axis=1, keepdims=True)
-        levels = Normal().cdf(generator.standard_normal((len(chosen), width)) @ root.T)
-        loc, scale, shape = matching(*moments[:, node])
-        out[chosen, :width] = SkewNormal(loc=loc, scale=scale, shape=shape).ppf(levels)
+        scores = generator.standard_normal((len(chosen), width)) @ root.T
+        blend = Blend(np.ones(1), moments[:, node, None])
+        quantiles = blend.mean + blend.sd * blend.quantiles(Normal().cdf(_SCORES))
+        for term in range(width):
+            out[chosen, term] = np.interp(scores[:, term], _SCORES, quantiles[:, term])
     return out
 
 

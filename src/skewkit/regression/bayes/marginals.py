@@ -8,7 +8,7 @@ from skewkit.distributions.normal import Normal, SkewNormal
 from skewkit.numerics import skew_normal
 from skewkit.numerics.elementwise import elementwise
 from skewkit.numerics.quantiles import invert_tail
-from skewkit.regression.bayes.skewness import LIMIT, from_slant, matching
+from skewkit.regression.bayes.skewness import LIMIT, direct, from_slant, matching
 from skewkit.regression.bayes.surface import Surface, trapezoid
 
 LEVELS = np.array([0.025, 0.5, 0.975])
@@ -18,11 +18,14 @@ COLUMNS = ("mean", "sd", *(f"{level}quant" for level in LEVELS), "mode")
 class Blend:
     """Several mixtures of skew-normals with the same weights, all evaluated in one call.
 
-    `moments` holds each component's mean, sd and skewness: (3, components, mixtures). Points are
-    (points, mixtures), in standard deviations `sd` from the `mean`.
+    `moments` holds each component's mean, sd and skewness: (3, components, mixtures). If its
+    excess kurtosis follows, it is split in two to match that too. Points are (points, mixtures),
+    in standard deviations `sd` from the `mean`.
     """
 
     def __init__(self, weights: Array, moments: Array) -> None:
+        if len(moments) == 4:
+            weights, moments = np.tile(weights.ravel() / 2, 2), _halves(*moments)
         means, sds, skewness = moments
         self.weights, unit = weights.ravel(), sds.max(axis=0)
         self.mean = self.weights @ means
@@ -66,8 +69,24 @@ class Blend:
         return np.vstack([self.mean, self.sd, places]).T
 
 
+def _halves(mean: Array, sd: Array, skewness: Array, kurtosis: Array) -> Array:
+    """Two skew-normals that differ in sd to add kurtosis, or in mean to take some away."""
+    own, gap, spread = skewness, 0 * sd, 0 * sd
+    for _ in range(4):
+        natural = 2 * (np.pi - 3) * direct(np.clip(own, -0.995, 0.995))[0] ** 4
+        lacking = kurtosis - natural * (1 - gap**2) ** 2
+        spread = np.sqrt(np.clip(lacking / (3 + natural), 0, 0.6))
+        gap = np.clip(-lacking / 2, 0, 0.3) ** 0.25
+        # Halves that are far apart could not make up a strong skewness.
+        gap = np.minimum(gap, np.sqrt(np.maximum(1 - abs(skewness / 0.9) ** (2 / 3), 0)))
+        variances = np.stack([1 - spread, 1 + spread]) - gap**2
+        own = skewness / (variances**1.5).mean(axis=0)
+    halves = [[mean - sd * gap, mean + sd * gap], sd * np.sqrt(variances), [own, own]]
+    return np.reshape(halves, (3, -1, mean.shape[1]))
+
+
 def as_law(weights: Array, moments: Array) -> Mixture:
-    """The mixtures of a `Blend`, as one law."""
+    """Mixtures with three `moments` to each component, as one law."""
     laws = [
         SkewNormal(loc=loc, scale=scale, shape=shape)
         if shape.any()

@@ -1,6 +1,7 @@
 """The posterior as a small mixture: Gauss nodes in the skewness and the log precision."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.plain import Plain
 from skewkit.regression.bayes.propagation import Frame, Propagation, Solution, times
-from skewkit.regression.bayes.skewness import FAMILY_LIMIT, from_slant
+from skewkit.regression.bayes.skewness import FAMILY_LIMIT, direct, from_slant
 from skewkit.regression.bayes.surface import Surface, trapezoid
 
 _INFLUENTIAL = 0.02  # The leverage from which a row can skew a prediction.
@@ -29,19 +30,31 @@ def gauss_rule(points: Array, masses: Array, order: int) -> tuple[Array, Array]:
     return np.clip(nodes, points[0], points[-1]), vectors[:, 0] ** 2
 
 
-def place(surface: Surface, orders: tuple[int, int]) -> tuple[Array, Array, Array]:
-    """The weights (skewnesses, precisions), and each node's skewness and log precision."""
+def place(surface: Surface, orders: Sequence[int]) -> tuple[Array, Array, Array]:
+    """The weights (skewnesses, precisions), the skewnesses, and the log precisions of each.
+
+    Nothing is smooth in the skewness at 0, so each side that matters has a rule of its own.
+    """
     skewness, slope = from_slant(surface.slants)
-    chosen, weights = np.zeros(1), np.ones((1, 1))
+    chosen, weights = np.zeros(1), np.ones(1)
     if len(skewness) > 1:
-        # Like the skewness near 0 and like the slant near the limit, where each is smooth.
+        # Like the skewness near 0 and like the slant near the limit.
         stretched = np.arctanh(skewness / FAMILY_LIMIT)
         masses = surface.totals[1] * slope * trapezoid(len(slope))
-        nodes, weights = gauss_rule(stretched, masses[None], orders[0])
-        chosen = FAMILY_LIMIT * np.tanh(nodes[0])
-    given = surface.conditional(np.arcsinh(Frame.at(chosen, chosen).shape))
+        masses /= masses.sum()
+        sides = [skewness < 0, skewness >= 0]
+        if orders[0] < 3 or min(masses @ side for side in sides) < 1e-4:
+            sides = [np.full(len(masses), True)]
+        rules = []
+        for side in sides:
+            share = masses @ side
+            order = max(1, round(orders[0] * (0.4 + 0.6 * share)))
+            nodes, parts = gauss_rule(stretched[side], masses[None, side], min(order, side.sum()))
+            rules.append((FAMILY_LIMIT * np.tanh(nodes[0]), share * parts[0]))
+        chosen, weights = map(np.concatenate, zip(*rules, strict=True))
+    given = surface.conditional(np.arcsinh(direct(chosen)[2]))
     log_precisions, shares = gauss_rule(surface.log_precisions, given, orders[1])
-    return weights.T * shares, chosen.repeat(orders[1]), log_precisions.ravel()
+    return weights[:, None] * shares, chosen, log_precisions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,16 +88,15 @@ class Nodes(Plain):
         """With every row that stands alone as an anchor."""
         alone = slice(len(engine.sites.alone))
         scale = Frame.at(solution.skewness, solution.log_precision).scale
-        anchors, third = engine.sites.columns[:-1, alone], -solution.third[:, alone] / scale**3
-        return Nodes(weights, *solution[:2], solution.mean, solution.covariance, anchors, third)
+        anchors, third = engine.sites.columns[:-1, alone], -solution.lanes[:, 2] / scale**3
+        return Nodes(weights, *solution[:4], anchors, third)
 
     def trimmed(self) -> "Nodes":
         """With only the anchors that matter to a prediction."""
         leverage = (self.anchors**2).sum(axis=0)
         kept = np.argsort(-leverage, kind="stable")[:_MOST_ANCHORS]
         kept = kept[(leverage[kept] > _INFLUENTIAL) & self.third[:, kept].any(axis=0)]
-        few = {"anchors": self.anchors[:, kept], "third": self.third[:, kept]}
-        return Nodes(**self.state() | few)
+        return replace(self, anchors=self.anchors[:, kept], third=self.third[:, kept])
 
     def cumulants(self, directions: Array) -> Array:
         """The first three cumulants of `directions @ coefficients`: (3, nodes, directions)."""

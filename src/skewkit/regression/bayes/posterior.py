@@ -1,5 +1,8 @@
 """From a `Problem` to its posterior."""
 
+import math
+from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +15,7 @@ from skewkit.regression.bayes.propagation import Propagation
 from skewkit.regression.bayes.surface import Surface, explore, first_box
 
 #: Numbers of nodes in the skewness and in the precision, tried in turn.
-_ORDERS = ((1, 1), (2, 2), (3, 3), (5, 4), (7, 6), (10, 9), (14, 14), (20, 24))
+_ORDERS = ((1, 1), (2, 2), (3, 3), (5, 4), (7, 6), (9, 9), (12, 14), (14, 24))
 _AGREEMENT = 0.006  # In posterior standard deviations.
 _CHECKED_AT = np.array([[-3.0], [-2.0], [0.0], [2.0], [3.0]])
 
@@ -21,8 +24,8 @@ class Posterior(NamedTuple):
     """What `integrate` finds.
 
     Attributes:
-        nodes, fewer: Two rules that agree. The smaller one keeps predictions small.
-        moments: The mean, sd and skewness of each direction at `nodes`: (3, nodes, directions).
+        nodes, fewer: Enough for the marginals, and the fewest that predict alike.
+        moments: Those of each direction at `nodes`, as a `Blend` takes them.
     """
 
     nodes: Nodes
@@ -37,40 +40,76 @@ def locate(problem: Problem, directions: Array) -> tuple[Propagation, Surface]:
     for attempt in range(8):
         engine = Propagation(problem, reference)
         surface = explore(problem, engine.evidence, box)
-        if not len(engine.sites.scatter):
+        box, pooled = surface.box, len(engine.sites.scatter) > 0
+        if not box[0].any():  # With normal errors, all is exact.
             return engine, surface
-        centre = engine.solve(*place(surface, (1, 1))[1:])
-        gap, box = centre.mean[0] - reference, surface.box
-        blur = gap @ gap / count * np.exp(centre.log_precision[0]) * np.cosh(box[0]).max() ** 2
-        if blur < 3e-4 or not box[0].any() or attempt == 7:
+        if not pooled:
             break
-        reference = centre.mean[0]
-    if box[0].any():
-        engine.calibrate(centre, directions)
-        surface = explore(problem, engine.evidence, box)
+        middle = place(surface, (1, 1))[1:]
+        reference = engine.solve(*middle).mean[0]
+        blur = np.square(reference - engine.reference).sum() / count * np.exp(middle[1].item())
+        if blur * np.cosh(box[0]).max() ** 2 < 3e-4 or attempt == 7:
+            engine.calibrate(*middle, directions)
+            break
+    engine.paired = engine.needs_pairs(*place(surface, (2, 1))[1:])
+    if pooled or engine.paired:
+        surface = explore(problem, engine.evidence, box, settled=surface)
     return engine, surface
 
 
+class _Rule(NamedTuple):
+    nodes: Nodes
+    moments: Array
+    marginals: Blend
+    predictions: Blend
+
+
 def integrate(engine: Propagation, surface: Surface, directions: Array) -> Posterior:
-    """Add nodes until the marginals of `directions` and a typical prediction stop changing."""
-    count = len(engine.problem.response)
-    before = None
-    for orders in _ORDERS[(count < 30_000) + (count < 2000) :]:
+    """Add nodes until the marginals of `directions`, and two predictions, stop changing."""
+    _, columns, counts, _ = engine.sites
+    furthest = np.square(columns[:-1]).sum(axis=0).argmax()
+    rows = np.array([columns[:-1] @ counts / counts.sum(), columns[:-1, furthest]])
+
+    @cache
+    def rule(*orders: int) -> _Rule:
         weights, *places = place(surface, orders)
-        nodes = Nodes.solved(engine, weights, engine.solve(*places))
+        solution = engine.solve(*places)
+        nodes = Nodes.solved(engine, weights, solution)
         moments = standardised(nodes.cumulants(directions))
         moments[2] += engine.pooled_skewness
-        noise = standardised(nodes.predictive(0 * directions[:1]))
-        blend = Blend(weights, np.concatenate([moments, noise], axis=2))
-        if before and (orders == _ORDERS[-1] or _agree(before[0], blend)):
+        if pairs := solution.pairs:
+            nodes = replace(nodes, covariance=np.array([each.covariance() for each in pairs]))
+            moments[1] = np.sqrt(nodes.cumulants(directions)[1])
+            moments = np.stack([*moments, [each.excess_kurtosis(directions) for each in pairs]])
+        predictions = Blend(weights, standardised(nodes.predictive(rows)))
+        return _Rule(nodes, moments, Blend(weights, moments[:3]), predictions)
+
+    ladder = _ORDERS[int(counts.sum() < 30_000) + int(counts.sum() < 2000) :]
+    orders = ladder[0]
+    for following in ladder[1:]:
+        rough = rule(*orders)
+        orders = np.maximum(following, _to_overlap(rough)).tolist()
+        fine = rule(*orders)
+        if _agree(rough.marginals, fine.marginals) and _agree(rough.predictions, fine.predictions):
             break
-        before = blend, nodes
-    assert before
-    return Posterior(nodes.trimmed(), before[1].trimmed(), moments)
+    smaller = (rule(*each) for each in ladder if math.prod(each) < math.prod(orders))
+    fewer = next((each for each in smaller if _agree(each.predictions, fine.predictions)), fine)
+    return Posterior(fine.nodes.trimmed(), fewer.nodes.trimmed(), fine.moments)
+
+
+def _to_overlap(rule: _Rule) -> Array:
+    """The orders at which neighbouring nodes' laws overlap, so that no marginal is bumpy."""
+    weights = rule.nodes.weights[..., None]
+    means, sds = rule.moments[:2].reshape(2, *weights.shape[:2], -1)
+    lines = (weights * means).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
+    by_precision = (weights * ((means - lines) / sds) ** 2).sum(axis=(0, 1))
+    across = (weights * ((lines - rule.marginals.mean) / sds) ** 2).sum(axis=(0, 1))
+    by_skewness = across / (1 + by_precision)
+    return np.minimum(6 * np.array([by_skewness.max(), by_precision.max()]), [24, 48]).astype(int)
 
 
 def _agree(rough: Blend, fine: Blend) -> bool:
     points = np.tile(_CHECKED_AT, len(fine.mean))
     moved = rough.tail((fine.mean - rough.mean + fine.sd * points) / rough.sd) - fine.tail(points)
-    shifts = abs(moved) / np.maximum(fine.density(points), 0.004)
+    shifts = abs(moved) / np.maximum(fine.density(points), 0.02)
     return bool(max(shifts.max(), abs(rough.sd / fine.sd - 1).max()) < _AGREEMENT)

@@ -55,7 +55,7 @@ class BayesianRegression(Result):
     surface: Surface
     nodes: Nodes
     fewer: Nodes  # For predictions.
-    moments: Array  # Each coefficient's mean, sd and skewness at each of `nodes`.
+    moments: Array  # Each coefficient's at each of `nodes`, as a `Blend` takes them.
     row_scores: Scores | LaterScores
     notes: tuple[str, ...]
 
@@ -83,7 +83,8 @@ class BayesianRegression(Result):
         super().__post_init__()
         width = len(self.design.terms)
         widths = {len(self.basis.shift), len(self.nodes.anchors), len(self.fewer.anchors)}
-        if widths != {width} or self.moments.shape != (3, self.nodes.weights.size, width):
+        shapes = [(order, self.nodes.weights.size, width) for order in (3, 4)]
+        if widths != {width} or self.moments.shape not in shapes:
             raise DataError("The posterior does not match the formula's terms.")
 
     @property
@@ -98,12 +99,12 @@ class BayesianRegression(Result):
     @property
     def summary_fixed(self) -> "pd.DataFrame":
         """Each coefficient's posterior mean, sd, quantiles and mode."""
-        return self._fixed.frame()
+        return _frame(self._fixed)
 
     @property
     def summary_hyperpar(self) -> "pd.DataFrame":
         """The same for the errors' precision and skewness."""
-        return self._hyperpar.frame()
+        return _frame(self._hyperpar)
 
     @property
     def marginals_fixed(self) -> "dict[str, pd.DataFrame]":
@@ -247,6 +248,14 @@ class BayesianRegression(Result):
 def _table(title: str, names: Any, rows: Any) -> Table:
     cells = tuple((name, *row.tolist()) for name, row in zip(names, rows, strict=True))
     return Table((title, *COLUMNS), cells)
+
+
+def _frame(table: Table) -> "pd.DataFrame":
+    """`table.frame()`, several times sooner."""
+    import pandas as pd
+
+    index = pd.Index([row[0] for row in table.rows], name=table.header[0])
+    return pd.DataFrame(np.array([row[1:] for row in table.rows]), index, COLUMNS)
 
 
 def _density_frame(values: Array, density: Array) -> "pd.DataFrame":

@@ -85,10 +85,11 @@ def _orders(problem: Problem) -> tuple[int, int]:
 def _score(engine: Propagation, surface: Surface, offsets: Array) -> Scores:
     problem, orders = engine.problem, _orders(engine.problem)
     weights, *places = place(surface, orders)
-    solution, frame, shares = engine.solve(*places), Frame.at(*places), weights.ravel()
+    solution, shares = engine.solve(*places), weights.ravel()
+    frame = Frame.at(solution.skewness, solution.log_precision)
     log_shares, log_scale = np.log(shares)[:, None], np.log(frame.scale)
     expected, spread, log_density, log_cpo, pit, risk = np.empty((6, len(offsets)))
-    for block, _, mean, variance, (bend, pull, *_) in engine.by_row(solution):
+    for block, (bend, pull, mean, variance, *_) in engine.by_row(solution):
         first, second, density = _expectations(frame.shape, mean, variance, bend, pull)
         expected[block] = shares @ (first - log_scale)
         spread[block] = shares @ (second + (first - log_scale - expected[block]) ** 2)

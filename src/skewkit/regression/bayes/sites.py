@@ -5,6 +5,7 @@ Those with nearly the same residual are pooled into one site, which keeps their 
 and their scatter. After one pass over the data, no further cost depends on the number of rows.
 """
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from skewkit.regression.bayes.problem import Problem
 POOLED_FROM = 3000  # Rows. Below this, each is a site of its own.
 _LOW_LEVERAGE = 0.003
 _ALONE_PER_TERM = 40
+_EXTREME = 200
 _BIN = 0.016  # In asinh(residual / 1.5), with residuals of mean square 1.
 _BINS = 400
 
@@ -44,6 +46,11 @@ def gather(problem: Problem, coefficients: Array) -> Sites:
         most = max(POOLED_FROM, _ALONE_PER_TERM * width)
         alone = alone[np.argsort(-leverage[alone], kind="stable")[:most]]
         pools = _pools(response - matrix @ coefficients, alone)
+        # The most extreme residuals may be the few that press on the likelihood's sharp edge.
+        sizes = np.array([*map(len, pools)])
+        inner = np.minimum(sizes.cumsum(), sizes[::-1].cumsum()[::-1]) > _EXTREME
+        alone = np.concatenate([alone, *compress(pools, ~inner)])
+        pools = [*compress(pools, inner)]
 
     means, scatter = np.empty((len(pools), width + 1)), np.empty((len(pools), width + 1, width + 1))
     for index, rows in enumerate(pools):

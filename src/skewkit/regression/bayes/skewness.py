@@ -48,7 +48,7 @@ def log_prior(slant: Array, rate: float) -> Array:
     size, slope = from_slant(abs(slant))
     place = 2 * np.log(np.cosh(slant)) / _REACH - 1
     series, derivative = _distance_series()
-    terms = chebyshev.chebvander(place, _DEGREE)
+    terms = np.cos(np.arccos(np.minimum(place, 1))[:, None] * np.arange(_DEGREE + 1))
     ratio, bend = np.exp(terms @ series), terms[:, :-1] @ derivative
     growth = 1 + bend * 2 / _REACH * np.tanh(abs(slant)) * size / np.maximum(slope, 1e-300)
     total = -2 * math.expm1(-rate * LIMIT * math.exp(series.sum()))

@@ -18,9 +18,9 @@ from skewkit.core.plain import Plain
 from skewkit.regression.bayes.problem import Problem
 from skewkit.regression.bayes.skewness import SLANT_LIMIT, from_slant, log_prior
 
-_DEPTH = 18.0  # A box reaches this far below the highest log density,
-_EDGE = 13.0  # and must grow if an edge is not this far below.
-_TOLERANCE = 0.004
+_DEPTH = 16.0  # A box reaches this far below the highest log density,
+_EDGE = 12.0  # and must grow if an edge is not this far below.
+_TOLERANCE = 0.008
 _MOST_DEGREES = np.array([96, 64])
 _FINE = 257
 _REACH = 600.0  # Of the log precision.
@@ -141,30 +141,33 @@ def _around(points: Array, live: Array) -> Array:
     return points.take(np.flatnonzero(live)[[0, -1]] + [-1, 1], mode="clip")
 
 
-def explore(problem: Problem, evidence: Callable[[Array, Array], Array], box: Array) -> Surface:
-    """Find the posterior, setting out from `box`. `evidence` takes skewness and log precision."""
-    skewed = problem.skewness_rate is not None
-    degrees = np.array([12 * skewed, 3])
+def explore(
+    problem: Problem,
+    evidence: Callable[[Array, Array], Array],
+    box: Array,
+    settled: Surface | None = None,
+) -> Surface:
+    """Find the posterior, setting out from `box`. `evidence` is that of a `Propagation`.
+
+    If it has `settled` before, under nearly the same evidence, those degrees are tried first.
+    """
+    free = np.array([problem.skewness_rate is not None, True])
+    degrees = free * [12, 3] if settled is None else np.array(settled.series.shape) - 1
     for attempt in range(100):
         slants, log_precisions = _nodes(box, degrees)
-        pairs = np.meshgrid(from_slant(slants)[0], log_precisions, indexing="ij")
-        values = evidence(*map(np.ravel, pairs)).reshape(degrees + 1)
+        values = evidence(from_slant(slants)[0], np.tile(log_precisions, (len(slants), 1)))
         values -= problem.normal_evidence(log_precisions)
-        lines = values @ _to_series(degrees[1]).T
-        series = _to_series(degrees[0]) @ lines
-        errors = np.array([abs(series[-2:]).sum() / 2 * skewed, abs(series[:, -1]).sum()])
-
-        wanted, escaping = _bounds(problem, box, slants, lines, series, errors.sum())
-        rough = errors > _TOLERANCE + 1e-14 * abs(values).max()
-        rough &= degrees < _MOST_DEGREES
+        series = _to_series(degrees[0]) @ values @ _to_series(degrees[1]).T
+        wanted, escaping, errors = _examine(problem, box, slants, series)
+        rough = (errors > _TOLERANCE + 1e-14 * abs(values).max()) & (degrees < _MOST_DEGREES)
         if not (escaping or rough.any()):
             return _settled(problem, box, series, wanted)
-        shrink = np.diff(wanted)[:, 0] / np.maximum(np.diff(box)[:, 0], 1e-300)
-        if escaping or (shrink[int(not skewed) :].min() < 0.8 and attempt < 40):
-            box = wanted
-            degrees = np.maximum(degrees, [16 * skewed, 4]) if not escaping else degrees
+        shrink = np.diff(wanted[free]) / np.diff(box[free])
+        if escaping or (shrink.min() < 0.7 and attempt < 40):
+            box, degrees = wanted, np.maximum(degrees, free * [16, 5])
         else:
-            degrees = np.minimum(np.where(rough, degrees * 3 // 2, degrees), _MOST_DEGREES)
+            growth = np.where(errors > 20 * _TOLERANCE, 2, 1.5) ** rough
+            degrees = np.minimum(degrees * growth, _MOST_DEGREES).astype(int)
     raise DataError("The posterior of the precision and skewness could not be located.")
 
 
@@ -184,33 +187,40 @@ def _precision_term(problem: Problem, log_precisions: Array) -> Array:
     return problem.normal_evidence(log_precisions) + problem.precision_prior(log_precisions)
 
 
-def _bounds(
-    problem: Problem, box: Array, slants: Array, lines: Array, series: Array, error: float
-) -> tuple[Array, bool]:
-    """The box that the posterior needs, and whether it reaches beyond this one.
+def _examine(
+    problem: Problem, box: Array, slants: Array, series: Array
+) -> tuple[Array, bool, Array]:
+    """The box that the posterior needs, whether it reaches beyond this one, and the series' errors.
 
-    Until the series is trustworthy, only the slants that were evaluated are looked at.
+    Until the series can be trusted, only the slants that were evaluated are looked at.
     """
-    trusted, degree = error < 1, series.shape[1] - 1
-    if trusted and len(slants) > 1:
-        slants, lines = np.linspace(*box[0], 65), _evenly(65, len(series) - 1) @ series
-    grid = np.linspace(*box[1], 129)
-    heights = lines @ _evenly(129, degree).T + _precision_term(problem, grid)
-    heights += _slant_term(problem, slants)[:, None]
+    grid, degree = np.linspace(*box[1], 65), len(series) - 1
+    along, fixed = _evenly(65, series.shape[1] - 1).T, _precision_term(problem, grid)
+    lines = _chebyshev(_lobatto(degree), degree) @ series
+    heights = lines @ along + fixed + _slant_term(problem, slants)[:, None]
+    # The last terms of the series, where the posterior is not negligible, gauge its error.
+    weights = np.exp((heights - heights.max()) / 3)
+    by_slant = (abs(series[-2:] @ along).mean(axis=0) * weights).max() if degree else 0.0
+    previous, last = (abs(lines[:, -2:]) * weights.max(axis=1)[:, None]).max(axis=0)
+    errors = np.array([by_slant, last * min(1, 0.05 + 2 * last / (previous + 1e-300))])
+
+    depth, trusted = _DEPTH + 2 * errors[1], errors.sum() < 2
+    if trusted and degree:
+        depth, slants = depth + 2 * errors[0], np.linspace(*box[0], 65)
+        heights = _evenly(65, degree) @ series @ along + fixed
+        heights += _slant_term(problem, slants)[:, None]
     ridge = heights.max(axis=1)
-    doubt = 2 * abs(lines[ridge.argmax(), -1])
-    live = _live(ridge, ridge.max() - _DEPTH - doubt)
-    near = live if trusted else np.convolve(live, [1, 1, 1], "same")[: len(live)] > 0
+    live = _live(ridge, ridge.max() - depth)
+    near = np.convolve(live, [1, 1, 1])[1:-1] > 0
     tops = ridge.max() if trusted else ridge[near, None]
-    inside = _live(heights[near], tops - _DEPTH - doubt).any(axis=0)
+    inside = _live(heights[near], tops - depth).any(axis=0)
     wanted = np.array([_around(slants, live), _around(grid, inside)])
 
     edges = np.array([ridge[[0, -1]], heights[:, [0, -1]].max(axis=0)])
-    open_ = (edges > ridge.max() - _EDGE) & (abs(box) < [[SLANT_LIMIT], [_REACH]])
-    open_[0] &= len(slants) > 1
+    limits = np.array([[SLANT_LIMIT if degree else 0], [_REACH]])
+    open_ = (edges > ridge.max() - _EDGE) & (box * [-1, 1] < limits)
     wanted = np.where(open_, box + np.diff(box) * [-0.5, 0.5], wanted)
-    limits = np.array([[SLANT_LIMIT], [_REACH]])
-    return np.clip(wanted, -limits, limits), bool(open_.any())
+    return np.clip(wanted, -limits, limits), bool(open_.any()), errors
 
 
 def _settled(problem: Problem, box: Array, series: Array, wanted: Array) -> Surface:

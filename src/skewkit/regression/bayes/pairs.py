@@ -1,0 +1,57 @@
+"""What pairs of rows add to expectation propagation, which treats each row's skew by itself.
+
+These are the leading terms of the expansion in the rows' cumulants. They matter when the skewness
+is near its limit, where a few rows on the short side hem the coefficients in.
+"""
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.regression.bayes.kernels import FOURTH, THIRD, VARIANCE
+
+_FEWEST = 160
+_PER_TERM = 5
+
+
+class Pairs:
+    """The most skewed of the rows that stand alone, at one node."""
+
+    def __init__(self, covariates: Array, covariance: Array, lanes: Array) -> None:
+        variance = lanes[VARIANCE, : covariates.shape[1]]
+        skewness = -lanes[THIRD, : len(variance)] * variance * np.sqrt(variance)
+        chosen = np.argsort(-abs(skewness))[: max(_FEWEST, _PER_TERM * len(covariates))]
+        chosen = chosen[abs(skewness[chosen]) > 1e-3 * abs(skewness).sum() / (1 + len(variance))]
+        self.skewness, self.kurtosis = (
+            skewness[chosen],
+            lanes[FOURTH, chosen] * variance[chosen] ** 2,
+        )
+        self.root = np.linalg.cholesky(covariance)
+        self.axes = self._unit(covariates[:, chosen].T)
+
+    def _unit(self, directions: Array) -> Array:
+        """Vectors whose products are correlations."""
+        whitened = directions @ self.root
+        return whitened / np.sqrt(np.einsum("ij,ij->i", whitened, whitened))[:, None]
+
+    def _correlations(self) -> Array:
+        between = self.axes @ self.axes.T.copy()
+        np.fill_diagonal(between, 0)
+        return between
+
+    def evidence(self) -> float:
+        """What to add to the log evidence."""
+        between = self._correlations()
+        return self.skewness @ (between * between * between) @ self.skewness / 12
+
+    def covariance(self) -> Array:
+        """The coefficients' covariance, corrected."""
+        pulls = self.skewness[:, None] * self.axes
+        sizes, axes = np.linalg.eigh(pulls.T @ self._correlations() ** 2 @ pulls / 2)
+        root = self.root @ axes * np.sqrt(1 + np.clip(sizes, -0.5, 2))
+        return root @ root.T
+
+    def excess_kurtosis(self, directions: Array) -> Array:
+        """Of `directions @ coefficients`."""
+        squares = (self.axes @ self._unit(directions).T) ** 2
+        pulls = self.skewness[:, None] * squares
+        return self.kurtosis @ squares**2 + 3 * (pulls * (self._correlations() @ pulls)).sum(axis=0)
