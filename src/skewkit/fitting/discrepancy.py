@@ -59,13 +59,11 @@ def discrepancy(
     """The statistic of unweighted rows. A rounded value stands for all that would round to it."""
     if data.dim > 1:
         return _joint(law, data.values, recording, generator)
-    lower = data.values[:, 0]
-    upper = lower if data.upper is None else data.upper[:, 0]
-    half = recording.steps(data.values)[:, 0] / 2 * (lower == upper)
-    if not half.any() and data.upper is None:
-        chances = _cdf(law, lower)
+    data = recording.as_intervals(data)
+    if data.upper is None:
+        chances = _cdf(law, data.values[:, 0])
         return anderson_darling(chances, chances)
-    return anderson_darling(*_cdf(law, np.array([lower - half, upper + half])))
+    return anderson_darling(*_cdf(law, np.hstack([data.values, data.upper]).T))
 
 
 def _joint(law: Any, values: Array, recording: Recording, generator: np.random.Generator) -> float:

@@ -84,8 +84,11 @@ class AveragedEstimate(Estimate):
         weights, answers = {"average": 1.0, **self.weights}, {"average": self, **self.models}
         return [
             Table(
-                ("model", "weight", *NUMBERS),
-                tuple((name, weights[name], *each.numbers()[k]) for name, each in answers.items()),
+                ("model", "weight", *NUMBERS, "method"),
+                tuple(
+                    (name, weights[name], *each.numbers()[k], each.method)
+                    for name, each in answers.items()
+                ),
             )
             for k in range(len(self.quantities))
         ]

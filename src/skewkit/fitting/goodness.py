@@ -1,7 +1,7 @@
 """Does a model fit at all? A parametric bootstrap that refits every replicate."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -76,13 +76,20 @@ def goodness_of_fit(fit: Fit, replicates: int, seed: int, rows: int) -> Goodness
         surface, recording = Surface(fit), recording_of(fit)
         count = affordable_count(fit, rows)
         data = _chosen(fit.observations, count, generator)
-        law = fit.dist if count == fit.n_obs else surface.refit(data)
-        if law is None:
+        coarse = data.dim == 1 and surface.likelihood.censors and _coarsely_rounded(data)
+
+        def refit(sample: Observations) -> Any:
+            return surface.refit(recording.as_intervals(sample) if coarse else sample)
+
+        law = fit.dist if count == fit.n_obs and not coarse else refit(data)
+        if law is None and count < fit.n_obs:
             raise DataError(f"The model collapses on {count:,} of the rows; give more `rows`.")
+        if law is None:
+            law, coarse = fit.dist, False
         statistic = discrepancy(law, data, recording, generator)
 
     def measure(replicate: Observations, own: np.random.Generator) -> float | None:
-        refitted = surface.refit(replicate)
+        refitted = refit(replicate)
         return None if refitted is None else discrepancy(refitted, replicate, recording, own)
 
     # Besag and Clifford's rule: stop once so many are larger that the rest cannot bring rejection.
@@ -104,6 +111,16 @@ def goodness_of_fit(fit: Fit, replicates: int, seed: int, rows: int) -> Goodness
     return Goodness(
         fit.family, fit.components, fit.columns, statistic, p_value, used, count, tuple(notes)
     )
+
+
+def _coarsely_rounded(data: Observations) -> bool:
+    """Whether a fit that takes rounded values as exact is wider than the truth by enough to show.
+
+    Its share of the statistic grows as the rows times the fourth power of the step.
+    """
+    exact = data.values if data.upper is None else data.values[data.values == data.upper]
+    commonest = np.unique(exact, return_counts=True)[1].max(initial=0)
+    return commonest > 1 and data.count * (commonest / data.count) ** 4 > 0.1
 
 
 def _chosen(data: Observations, count: int, generator: np.random.Generator) -> Observations:

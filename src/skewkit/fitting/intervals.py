@@ -80,7 +80,7 @@ def _bootstrapped(
     count = affordable_count(fit, _BOOTSTRAP_ROWS)
     laws, notes = bootstrap(
         fit.dist,
-        recording_of(fit),
+        recording_of(fit, rounds=False),  # The fitted law has taken up the rounding error.
         count,
         lambda data, _: surface.refit(data),
         question.replicates,

@@ -16,7 +16,7 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError, require_choice
 from skewkit.core.results import Block, Heading, Result, Table
 from skewkit.distributions.base import quietly
-from skewkit.fitting.information import damped_inverse, principal_axes
+from skewkit.fitting.information import principal_axes
 from skewkit.fitting.optimiser import Objective, climb
 from skewkit.fitting.result import Fit
 from skewkit.fitting.surface import TOLERANCE, Function, Surface
@@ -26,6 +26,8 @@ _STIFFNESS = 4.0  # Of the spring, beside the curvature of the profile.
 _NEARLY_SINGULAR = 0.03  # An eigenvalue of the information, scaled to a unit diagonal.
 _SCOUTS = 5
 _MOST_CLIMBS = 40
+_CLOSE = 0.01  # To the wanted score: Newton's step from there leaves no error worth a climb.
+_ENDLESS = 1e12  # Standard errors.
 _CURVE_POINTS = 15  # On each side.
 
 
@@ -61,8 +63,9 @@ class Profiler:
         self._top, self._start = top, _Stop(0.0, 0.0, 1.0, point, metric)
         #: About a standard error. Where a limit makes that vanish, the scouts know better.
         self._unit = self._spread(self._start)
-        if self._stuck:
-            self._unit = max(map(self._spread, [self._start, *self._scouts]))
+        if self._stuck and self._scouts:
+            theirs = min(map(self._spread, self._scouts))
+            self._unit = self._unit if self._unit > 1e-6 * theirs else theirs
 
     @cached_property
     def _stuck(self) -> bool:
@@ -78,10 +81,10 @@ class Profiler:
         likelihood, summary = self._surface.likelihood, self._surface.sample.summary(1024)
         if likelihood.model.components > 1:
             return []
-        points = likelihood.neighbours(self._start.point, summary, np.random.default_rng(0))[:_SCOUTS]
-        if not len(points):
-            return []
-        metrics = damped_inverse(likelihood.empirical_information(points, summary))
+        points = likelihood.neighbours(self._start.point, summary, np.random.default_rng(0))[
+            :_SCOUTS
+        ]
+        metrics = self._surface.metrics_at(points) if len(points) else ()
         return [_Stop(0.0, 0.0, 1.0, *each) for each in zip(points, metrics, strict=True)]
 
     def _scouts_for(self, stop: _Stop) -> list[_Stop]:
@@ -122,7 +125,9 @@ class Profiler:
             likelihood.box,
             tolerance=TOLERANCE,
             steps=100 + 5 * likelihood.size,
-            abandon=lambda points, values, gains: (gains < 30 * TOLERANCE) | (values + 3 * gains < best),
+            abandon=lambda points, values, gains: (
+                (gains < 30 * TOLERANCE) | (values + 3 * gains < best)
+            ),
         )
 
     def _pulled(self, starts: list[_Stop], side: int, aim: float, score: float) -> _Stop:
@@ -165,31 +170,34 @@ class Profiler:
         """Where the root of the deviance reaches `score`, and True; or how far it can go."""
         if not (np.isfinite(self.centre) and self._unit > 0):
             return self.centre, False
-        stop, inside, outside, scouted = self._start, 0.0, np.inf, False
+        stop, inside, outside, scouted, stalls = self._start, 0.0, np.inf, False, 0
         for _ in range(_MOST_CLIMBS):
             aim = min(stop.distance + (score - stop.score) / stop.rate, 4 * inside + 2 * score)
             if not inside < aim < outside:
                 aim = (inside + min(outside, 3 * inside + score)) / 2
             before, stop = stop, self._pulled([stop], side, aim, score)
-            close = abs(stop.score - score) < 0.01
-            stalled = abs(stop.distance - before.distance) <= 1e-5 * abs(stop.distance) + 1e-9
-            if (close or stalled) and not scouted and (scouts := self._scouts_for(stop)):
-                other, scouted = self._pulled([stop, *scouts], side, aim, score), True
-                if other.distance > stop.distance + 1e-3 and other.score < score - 0.01:
-                    stop, outside, close, stalled = other, np.inf, False, False
-            if close:
-                reached = stop.distance + np.clip((score - stop.score) / stop.rate, *_near(stop))
-                return self._line(side, reached), True
+            moved = abs(stop.distance - before.distance) > 1e-5 * abs(stop.distance) + 1e-9
+            close = abs(stop.score - score) < _CLOSE
+            if (not moved or (close and not scouted)) and (scouts := self._scouts_for(stop)):
+                other, scouted = self._pulled([before, *scouts], side, aim, score), True
+                if other.distance > stop.distance + 0.01:
+                    stop, outside, moved = other, np.inf, True
+            if abs(stop.score - score) < _CLOSE:
+                rest = np.clip((score - stop.score) / (stop.rate * stop.distance), -0.05, 0.05)
+                return self._line(side, stop.distance * (1 + rest)), True
             if stop.score < score:
                 inside = max(inside, stop.distance)
                 outside = outside if outside > inside else np.inf
             else:
                 outside = min(outside, stop.distance)
-            if stalled and (outside == np.inf or outside - inside < 1e-3 * outside):
+            # After one stall the spring pulls harder, which frees a parameter from a limit.
+            if (stalls := 0 if moved else stalls + 1) == 2:
                 break
+            if stalls:
+                stop = stop._replace(metric=self._surface.metrics_at(stop.point[None])[0])
         if outside < np.inf:
             return self._line(side, outside), True
-        return self._line(side, inside if stalled else np.inf), False
+        return self._line(side, inside if stop.distance < _ENDLESS else np.inf), False
 
     def _line(self, side: int, distance: float) -> float:
         return self.centre + side * self._unit * distance
@@ -197,20 +205,16 @@ class Profiler:
     def curve(self, side: int, end: float, score: float) -> list[tuple[float, float]]:
         """Values of the function out to a little beyond `end`, each with its deviance."""
         reach = min(abs(end - self.centre) / self._unit, 30.0) if self._unit else 0.0
-        stop, found = self._start, []
+        stop, found, stalls = self._start, [], 0
         for aim in np.linspace(0, 1.4 * reach, _CURVE_POINTS + 1)[1:] if reach > 1e-6 else ():
-            expected = min(stop.score + stop.rate * (aim - stop.distance), 2 * score)
-            before, stop = stop, self._pulled([stop, *self._scouts_for(stop)], side, aim, max(expected, 0.1))
-            if stop.distance < before.distance + 1e-4 * reach:
+            expected = np.clip(stop.score + stop.rate * (aim - stop.distance), 0.1, 2 * score)
+            before, stop = stop, self._pulled([stop, *self._scouts_for(stop)], side, aim, expected)
+            stalls = 0 if stop.distance > before.distance + 1e-4 * reach else stalls + 1
+            if stalls == 2 or stop.score > 2 * score:
                 break
-            found.append((self._line(side, stop.distance), stop.score**2))
-            if stop.score > 1.5 * score:
-                break
+            if not stalls:
+                found.append((self._line(side, stop.distance), stop.score**2))
         return found
-
-
-def _near(stop: _Stop) -> tuple[float, float]:
-    return -0.05 * stop.distance, 0.05 * stop.distance
 
 
 @dataclass(frozen=True, eq=False, repr=False)

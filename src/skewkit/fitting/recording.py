@@ -125,20 +125,27 @@ def _on_grid(values: Array, steps: Array) -> bool:
 class Recording:
     """Turns draws from a law into observations like those that it was fitted to.
 
-    `least` is the lower end of the law's support.
+    `least` is the lower end of the law's support. Unless it `rounds`, it only censors.
     """
 
-    def __init__(self, observations: Observations, least: float) -> None:
+    def __init__(self, observations: Observations, least: float, rounds: bool) -> None:
         self._names, self._least = observations.names, least
         lower, upper, weights = observations.values, observations.upper, observations.weights
         weights = np.ones(len(lower)) if weights is None else weights
         self._censoring = None if upper is None else _Censoring(lower[:, 0], upper[:, 0], weights)
         exact = slice(None) if upper is None else lower[:, 0] == upper[:, 0]
+        exact = exact if rounds else slice(0)
         self._roundings = [_Rounding(column[exact], weights[exact]) for column in lower.T]
 
     def steps(self, values: Array) -> Array:
         """The step to which each of `values` (rows, columns) is rounded, or 0."""
         return np.array([r.steps(v) for r, v in zip(self._roundings, values.T, strict=True)]).T
+
+    def as_intervals(self, data: Observations) -> Observations:
+        """Each rounded value as the interval of all that would be rounded to it."""
+        lower, upper = data.values, data.values if data.upper is None else data.upper
+        half = self.steps(lower) / 2 * (lower == upper)
+        return Observations(lower - half, data.names, upper + half) if half.any() else data
 
     def __call__(self, values: Array, generator: np.random.Generator) -> Observations:
         """`values` (rows, columns) as they would have been recorded."""

@@ -25,9 +25,9 @@ def require_replicates(replicates: int, seed: int, least: int = 1) -> None:
 
 
 @quietly
-def recording_of(fit: Fit) -> Recording:
+def recording_of(fit: Fit, *, rounds: bool = True) -> Recording:
     least = fit.dist.support()[0] if isinstance(fit.dist, Univariate) else -np.inf
-    return Recording(fit.observations, least)
+    return Recording(fit.observations, least, rounds)
 
 
 def affordable_count(fit: Fit, rows: int) -> int:

@@ -12,11 +12,12 @@ from skewkit.core.observations import Observations
 from skewkit.distributions.base import Distribution
 from skewkit.fitting.ascent import Ascent, Peak, with_newton_metric
 from skewkit.fitting.families import likelihood_for, sample_for
-from skewkit.fitting.information import principal_axes, standard_errors
+from skewkit.fitting.information import damped_inverse, principal_axes, standard_errors
 from skewkit.fitting.kinks import ascent_for
 from skewkit.fitting.likelihood import PENALIZED, PLAIN
 from skewkit.fitting.result import Fit, model_label
 from skewkit.fitting.sample import UNIT_WEIGHTS, Sample
+from skewkit.fitting.search import Search
 
 #: Points (points, size) that lie close together -> a number for each.
 Function = Callable[[Array], Array]
@@ -72,8 +73,24 @@ class Surface:
         assert peak.curvature
         information, free, _ = peak.curvature
         if (principal_axes(information)[0] > 1e-4).all():
-            return with_newton_metric(peak, information, free)
-        return peak
+            peak = with_newton_metric(peak, information, free)
+        return replace(peak, metric=self._tamed(peak.metric))
+
+    def metrics_at(self, points: Array) -> Array:
+        """First guesses at the metric, for climbs from elsewhere."""
+        summary = self.sample.summary(1024)
+        return self._tamed(damped_inverse(self.likelihood.empirical_information(points, summary)))
+
+    def _tamed(self, metrics: Array) -> Array:
+        """No standard error exceeds a few strides, however level the likelihood."""
+        spreads = np.sqrt(metrics.diagonal(axis1=-2, axis2=-1))
+        shrink = np.fmin(1, 2 * self.likelihood.box.stride / spreads)
+        return metrics * shrink[..., None] * shrink[..., None, :]
+
+    @cached_property
+    def _at_infinite_skew(self) -> bool:
+        running = self.likelihood.runaways(self.point[None], self.sample, finished=False)
+        return self.fit.penalty is False and bool(running.any())
 
     @cached_property
     def steps(self) -> Array:
@@ -110,7 +127,10 @@ class Surface:
             ascent, point = _ascent_at(self.fit, observations)
         metric = self.peak.metric * (self.sample.count / ascent.sample.count)
         start = replace(self.peak, point=point, metric=metric, box=ascent.likelihood.box)
-        peak = ascent.finish([start], TOLERANCE)[0]
+        if self._at_infinite_skew:  # No climb can start on a cliff.
+            peak = Search(ascent, np.random.default_rng(0)).run(None, [], -np.inf)
+        else:
+            peak = ascent.finish([start], TOLERANCE)[0]
         if peak is None and ascent.likelihood.skewed and self.fit.penalty is None:
             peak = ascent.screen([start], ascent.sample, -np.inf, penalized=True)[0]  # Too steep.
         return peak and ascent.likelihood.distribution(peak.point)
