@@ -156,8 +156,11 @@ def test_a_large_sample_reaches_its_maximum():
     assert gradient @ np.linalg.solve(-hessian, gradient) / 2 < 1e-6
 
 
-@pytest.mark.parametrize("x", [[1, 2] * 30, [1, 2, 3] * 20, [1] * 100 + [3, 4, 9]])
-def test_modes_do_not_close_in_on_ties(x):
+@pytest.mark.parametrize(
+    "x",
+    [[1, 2] * 30, [1, 2, 3] * 20, [1] * 100 + [3, 4, 9], sk.Censored([0] * 9 + [2], [1] * 9 + [2])],
+)
+def test_modes_do_not_close_in_on_ties_or_a_point(x):
     assert sk.fit(x, "scaled-kappa-lognormal").status == "degenerate"
 
 

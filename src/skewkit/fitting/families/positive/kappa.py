@@ -11,6 +11,7 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
+from skewkit.distributions.normal import Normal
 from skewkit.fitting.families.positive.likelihood import (
     PositiveLikelihood,
     mean_and_deviation,
@@ -49,6 +50,7 @@ class KappaLikelihood(PositiveLikelihood):
             self._reach = max(high - pivot, pivot - low) or 1.0
         else:
             self._reach = high - low or 1.0
+        self._scale_within = self.pivot is None or low - 1e-9 <= self.pivot <= high + 1e-9
         self.most_kappa = _MOST_BEND / (self._reach * self._spread)
         self.require_finite(self._fixed.get("kappa", 0.0))
         self._confine(
@@ -171,29 +173,31 @@ class KappaLikelihood(PositiveLikelihood):
         return point if slope > 0 else limit
 
     def collapsed(self, points: Array, sample: Sample, *, finished: bool) -> Array:
-        """Whether a large kappa has closed a mode in on tied values.
-
-        Their density then overstates the probability of the stretch that rounds to each.
-        """
-        spikes, exact = np.zeros(len(points), bool), sample.exact
-        tied = np.flatnonzero(exact.weights > max(1, sample.count / 50))
-        if not finished or "kappa" in self._fixed or not len(tied):
-            return spikes
-        from scipy.special import ndtr
-
-        laws, values = self._expand(points)[0], exact.values[0]
-        gaps = np.diff(values, prepend=-np.inf, append=np.inf)
-        values, gaps = values[tied], np.minimum(gaps[tied], gaps[tied + 1])
-        for case in np.flatnonzero(laws[:, SQUARE] * self._reach**2 > 9):
-            centre, width, square, pivot = laws[case]
-            k, sides = np.sqrt(square), values + np.array([[-0.5], [0.5]]) * gaps
-            z = deform(sides - pivot, k) - deform(centre - pivot, k)
-            z /= np.exp(width) * np.cosh(k * (centre - pivot))
-            below, above = ndtr(np.where(z[0] > 0, -z, z))
-            density = by_row(KAPPA, laws, self._spread, np.full(len(tied), case), values)[0]
-            excess = density + np.log(gaps / abs(above - below))
-            spikes[case] = excess @ exact.weights[tied] > _SPIKE * sample.count
+        """Whether a large kappa has closed a mode in on a point, or on tied values."""
+        if not finished or "kappa" in self._fixed:
+            return np.zeros(len(points), bool)
+        laws = self._expand(points)[0]
+        bends = np.sqrt(laws[:, SQUARE]) * self._reach
+        spikes = (bends > 0.999 * _MOST_BEND) & self._scale_within
+        for case in np.flatnonzero(bends > 3):
+            spikes[case] |= self._owed_to_ties(laws[case], sample.exact) > _SPIKE * sample.count
         return spikes
+
+    def _owed_to_ties(self, law: Array, exact: Sample) -> float:
+        """How far the density overstates the chance of what rounds to each common value, in logs."""
+        tied = np.flatnonzero(exact.weights > max(1, exact.count / 50))
+        if not len(tied):
+            return 0.0
+        gaps = np.diff(exact.values[0], prepend=-np.inf, append=np.inf)
+        values, gaps = exact.values[0, tied], np.minimum(gaps[tied], gaps[tied + 1])
+        gaps = np.minimum(gaps, self._reach)
+        centre, width, square, pivot = law
+        k, sides = np.sqrt(square), values + np.array([[-0.5], [0.5]]) * gaps
+        z = deform(sides - pivot, k) - deform(centre - pivot, k)
+        z /= np.exp(width) * np.cosh(k * (centre - pivot))
+        below, above = Normal().cdf(np.where(z[0] > 0, -z, z))
+        density = by_row(KAPPA, law[None], self._spread, np.zeros(len(tied), np.int64), values)[0]
+        return (density + np.log(gaps / abs(above - below))) @ exact.weights[tied]
 
     def stand_in(self, sample: Sample) -> Array:
         mean, deviation = mean_and_deviation(sample.values[0], sample)
