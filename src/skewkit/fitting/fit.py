@@ -150,6 +150,9 @@ class Fitter:
     def _prepared(self, logs: bool) -> Sample:
         return prepare(self._observations, logs=logs)
 
+    def _most_parameters(self, sample: Sample) -> float:
+        return sample.count
+
     def _likelihood(self, model: Model, sample: Sample) -> Likelihood:
         return likelihood_for(model, sample)
 
@@ -173,7 +176,7 @@ class Fitter:
             likelihood = self._likelihood(model, sample)
             if not likelihood.censors:
                 self._observations.require_exact(f"the {model.family} family")
-            if likelihood.size > sample.count:
+            if likelihood.size > self._most_parameters(sample):
                 raise DataError(
                     f"{counted(sample.count, 'observation')} cannot determine "
                     f"{counted(likelihood.size, 'parameter')}."
