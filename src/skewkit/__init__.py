@@ -43,6 +43,7 @@ _HOMES = {
     "regress": "regression.regress",
     "save": "io.models",
 }
+_MODULES = {"adapters": "adapters", "datasets": "io.datasets"}
 
 if TYPE_CHECKING:
     from skewkit.core.censored import Censored as Censored
@@ -136,8 +137,8 @@ def __getattr__(name: str) -> Any:
     value: Any
     if name in _HOMES:
         value = getattr(import_module(f"skewkit.{_HOMES[name]}"), name)
-    elif name == "datasets":
-        value = import_module("skewkit.io.datasets")
+    elif name in _MODULES:
+        value = import_module(f"skewkit.{_MODULES[name]}")
     elif name == "__all__":
         value = sorted([*_HOMES, "datasets", *_laws()])
     elif name[:1].isupper() and name in _laws():

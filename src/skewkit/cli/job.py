@@ -154,7 +154,7 @@ def _run(
             job.output(path)
         result = work(job=job, **options)
         if save:
-            sk.save(result, save)
+            sk.save(getattr(result, "process", result), save)
         if plot:
             from skewkit.reporting.plots import save_plot
 
