@@ -61,6 +61,7 @@ def test_awkward_names_offsets_and_the_dot(table):
     design, rows = read_formula("cbind(y, dist.m) ~ . - g - h - k", table, "z")
     assert design.terms == ("Intercept", "x", "body mass", "yield")
     assert_array_equal(rows.response, table[["y", "dist.m"]])
+    assert "i" not in read_formula("yield ~ .", table.assign(i=table.x), "i")[0].terms
     shadowing = table.rename(columns={"x": "C", "z": "log"})
     assert read_formula("y ~ C + log(log) + C(k)", shadowing)[1].matrix.shape == (60, 5)
 

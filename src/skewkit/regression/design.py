@@ -1,6 +1,7 @@
 """What a formula makes of a table: `Rows` to fit, and the `Design` that treats new rows alike."""
 
 import ast
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,77 +18,12 @@ from skewkit.core.plain import Plain
 from skewkit.core.text import counted, number
 from skewkit.regression.expressions import Evaluator
 from skewkit.regression.formula import Formula
-from skewkit.regression.least_squares import LeastSquares, least_squares
 from skewkit.regression.matrix import model_matrix
 from skewkit.regression.responses import on_data_scale, unwrap, warped
+from skewkit.regression.rows import NewRows, Rows
 from skewkit.regression.variables import Factor, as_factor, read_variable
 
 _parsed = lru_cache(maxsize=32)(Formula)
-
-
-@dataclass(frozen=True, eq=False)
-class NewRows(Plain):
-    """Rows to predict.
-
-    Attributes:
-        matrix: (rows, terms), stored column by column.
-        offset: What the formula adds to the linear predictor, if anything.
-        precision: What multiplies each row's precision, if anything.
-    """
-
-    matrix: Array
-    offset: Array | None
-    precision: Array | None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        own = (np.shape(part) for part in (self.offset, self.precision) if part is not None)
-        if np.ndim(self.matrix) != 2 or any(shape != self.matrix.shape[:1] for shape in own):
-            raise DataError("A regression's matrix, offset and weights do not match in size.")
-
-    def linear(self, coefficients: Array) -> Array:
-        """The linear predictor with its offset, for coefficients (terms, ...): (rows, ...)."""
-        product = self.matrix @ coefficients
-        return product if self.offset is None else (product.T + self.offset).T
-
-
-@dataclass(frozen=True, eq=False)
-class Rows(NewRows):
-    """The complete rows of the data, in their order.
-
-    Attributes:
-        observed: The outcomes before any warp, with the rows that were dropped and why.
-        response: (rows, responses), after any warp. For a censored value, its lower bound.
-        upper: The upper bounds likewise, or None if nothing is censored.
-        log_jacobian: Each row's log density on the data's scale less that of `response`, if
-            there is a warp. It is 0 for a censored row.
-    """
-
-    observed: Observations
-    response: Array
-    upper: Array | None
-    log_jacobian: Array | None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        shape = self.observed.values.shape
-        tables = (np.shape(part) for part in (self.response, self.upper) if part is not None)
-        rows = (len(part) for part in (self.matrix, self.log_jacobian) if part is not None)
-        if any(own != shape for own in tables) or any(own != shape[0] for own in rows):
-            raise DataError("A regression's matrix and response do not match in size.")
-
-    def stand_ins(self) -> Array:
-        """The response less its offset, with a censored value's middle or its one finite bound."""
-        values = self.response
-        if self.upper is not None:
-            low = np.where(np.isinf(values), self.upper, values)
-            values = low / 2 + np.where(np.isinf(self.upper), low, self.upper) / 2
-            known = np.isfinite(values)
-            values = np.where(known, values, np.median(values[known]) if known.any() else 0.0)
-        return values if self.offset is None else values - self.offset[:, None]
-
-    def least_squares(self, design: "Design") -> LeastSquares:
-        return least_squares(design, self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,12 +83,11 @@ class Design(Plain):
         }
         count = _row_count({column: table[column] for column in needed.values() or table})
         columns = {name: read_variable(table[column], column) for name, column in needed.items()}
-        for name, values in columns.items():
-            if (missing := np.isnan(_as_floats(values))).any():
-                raise DataError(
-                    f"Column {needed[name]!r} is missing in row {missing.argmax() + 1}."
-                )
-            columns[name] = values.at(slice(None)) if isinstance(values, Factor) else values
+        for name, column in columns.items():
+            if (missing := np.isnan(_as_floats(column))).any():
+                row = missing.argmax() + 1
+                raise DataError(f"Column {needed[name]!r} is missing in row {row}.")
+            columns[name] = column.at(slice(None)) if isinstance(column, Factor) else column
         precision = _weights(precision_weights, data, table)
         if precision is not None:
             precision = _positive(precision, count)
@@ -172,11 +107,17 @@ def read_formula(formula: str, data: Any, precision_weights: Any = None) -> tupl
 
     `precision_weights` is a number for each row, or the name of a column.
     """
+    if not isinstance(formula, str):
+        raise DataError(
+            f"The formula must be text such as 'y ~ x', not a {type(formula).__name__}."
+        )
     table, _ = split_columns(data)
     weights = _weights(precision_weights, data, table)
-    weighing = precision_weights if isinstance(precision_weights, str) else None
-    available = tuple(name for name in table if name != weighing or name in str(formula))
-    parts = _parsed(formula, available) if isinstance(formula, str) else Formula(formula, available)
+    available = tuple(table)
+    if isinstance(precision_weights, str):  # A dot in the formula does not stand for the weights.
+        named = re.search(rf"(?<![\w.]){re.escape(precision_weights)}(?![\w.])", formula)
+        available = tuple(name for name in table if named or name != precision_weights)
+    parts = _parsed(formula, available)
     count = _row_count({column: table[column] for column in parts.columns.values()})
     outcomes = [unwrap(node)[0] for node in parts.responses]
     # Only an outcome that is a column as it stands may be censored.
@@ -242,7 +183,7 @@ def _built(
         if not isinstance(value, Factor) and np.shape(sample)[:1] != kept.shape:
             raise DataError(f"Term {label!r} does not give a value for each row.")
     matrix, terms = model_matrix(parts.terms, values, len(kept))
-    if len(terms) < len(parts.terms) or terms.count("Intercept") > (() in parts.terms):
+    if "Intercept" in values:
         raise DataError("A column called 'Intercept' must be renamed, or written I(Intercept).")
     for term, column in zip(terms, matrix.T, strict=True):
         _one_column(column, term, kept)

@@ -33,11 +33,8 @@ class Formula:
     """
 
     def __init__(self, text: str, available: Sequence[str]) -> None:
-        if not isinstance(text, str) or len(text) > _MOST_CHARACTERS:
-            raise DataError(
-                f"The formula must be text such as 'y ~ x', of up to {_MOST_CHARACTERS:,} "
-                "characters."
-            )
+        if len(text) > _MOST_CHARACTERS:
+            raise DataError(f"A formula may have up to {_MOST_CHARACTERS:,} characters.")
         self._available, self._aliases = dict.fromkeys(available), dict[str, str]()
         self.columns: dict[str, str] = {}
         self.factors: dict[str, ast.expr] = {}

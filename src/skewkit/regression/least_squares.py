@@ -9,7 +9,8 @@ from skewkit.core.errors import DataError
 from skewkit.core.text import counted, listed
 
 if TYPE_CHECKING:
-    from skewkit.regression.design import Design, Rows
+    from skewkit.regression.design import Design
+    from skewkit.regression.rows import Rows
 
 _BLOCK = 4096
 _COLLINEAR = 1e-7  # The share of a column's spread that the others leave unexplained.
@@ -75,7 +76,7 @@ def least_squares(design: "Design", rows: "Rows") -> LeastSquares:
         mean, root = 0 * mean, np.vstack([mean, root])
 
     columns = [*kept, *range(width, len(names))]
-    root = np.linalg.qr(root[:, columns], mode="r")
+    root = triangular_root(root[:, columns])
     root *= np.where(root.diagonal() < 0, -1, 1)[:, None]
     free = len(kept)
     inverse = np.linalg.inv(root[:free, :free])
@@ -93,6 +94,11 @@ def least_squares(design: "Design", rows: "Rows") -> LeastSquares:
         slopes * unit[width:],
         residual_root * unit[width:],
     )
+
+
+def triangular_root(matrix: Array) -> Array:
+    """The R of a QR decomposition."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def _centred_root(columns: list[Array], weights: Array | None) -> tuple[Array, Array, Array]:
@@ -121,14 +127,14 @@ def _centred_root(columns: list[Array], weights: Array | None) -> tuple[Array, A
         root[live] = np.linalg.cholesky(products[live]).T
     else:
         for values in map(block, firsts):
-            root = np.linalg.qr(np.vstack([root, values.T]), mode="r")
+            root = triangular_root(np.vstack([root, values.T]))
     root /= root[0, 0]
     return centre + root[0, 1:], root[1:, 1:], unit
 
 
 def _dependency(root: Array, size: Array, columns: list[int]) -> Array | None:
     """The first combination of `columns` that is constant, with 1 for the last column in it."""
-    own = np.linalg.qr(root[:, columns], mode="r")
+    own = triangular_root(root[:, columns])
     least = np.maximum(_COLLINEAR * np.linalg.norm(own, axis=0), _ROUNDING * size[columns])
     small = np.flatnonzero(abs(own.diagonal()) <= least)
     # Rounding in a column with a large offset passes to the columns that depend on it.

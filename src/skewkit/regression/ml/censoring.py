@@ -9,6 +9,7 @@ from skewkit.core.arrays import Array
 from skewkit.fitting.censoring import Censoring
 from skewkit.numerics.intervals import Density, Intervals, integrate
 from skewkit.numerics.mixture_sums import SUM_TAU, VECTORS
+from skewkit.regression.least_squares import triangular_root
 
 _BLOCK = 2048
 
@@ -50,7 +51,7 @@ def unbounded_terms(terms: Sequence[str], matrix: Array, lower: Array, upper: Ar
     open_side = np.isinf(upper).astype(float) - np.isinf(lower)
     closed = np.isfinite(lower) & np.isfinite(upper)
     size = np.maximum(matrix.max(axis=0), -matrix.min(axis=0))
-    root = np.linalg.qr(np.vstack([matrix[closed] / size, 0 * size]), mode="r")
+    root = triangular_root(np.vstack([matrix[closed] / size, 0 * size]))
     _, lengths, axes = np.linalg.svd(root)
     free = axes[np.count_nonzero(lengths > 1e-12 * lengths[0]) :].T
     if not free.size:

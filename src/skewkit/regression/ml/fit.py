@@ -17,11 +17,12 @@ from skewkit.fitting.fit import Fitter, Options, checked
 from skewkit.fitting.likelihood import Model
 from skewkit.fitting.result import Fit
 from skewkit.numerics.threads import single_threaded_blas
-from skewkit.regression.design import Design, Rows
+from skewkit.regression.design import Design
 from skewkit.regression.ml.censoring import unbounded_terms
 from skewkit.regression.ml.likelihood import RegressionLikelihood
 from skewkit.regression.ml.result import MLRegression
 from skewkit.regression.ml.sample import RegressionSample, regression_sample
+from skewkit.regression.rows import Rows
 
 _COLLAPSED = (
     "Every start collapsed onto rows that the terms fit exactly, where the likelihood has no true "

@@ -56,11 +56,11 @@ def subset_fits(
     weights = np.full((count, rows), 1e-9)
     np.put_along_axis(weights, rng.integers(rows, size=(count, columns + 1)), 1.0, axis=1)
     weights[0] = np.square(design).sum(axis=0).clip(columns) ** -3.0
-    found, residuals = 0.0, values
+    found, residuals = np.zeros((count, len(values), columns)), values
     for _ in range(4):
-        found = found + _step(design, residuals, weights)
+        found += _step(design, residuals, weights)
         residuals = values - found @ design
         size = typical_size(residuals, columns)
         weights = _closeness(residuals, size) ** 2 + 1e-300
     best = np.argsort(np.log(size).sum(axis=-1))[:most]
-    return np.asarray(found)[best], size[best]
+    return found[best], size[best]

@@ -13,10 +13,11 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.fitting.sample import UNIT_WEIGHTS, Sample
 from skewkit.fitting.ties import find_ties
-from skewkit.regression.design import Design, Rows
+from skewkit.regression.design import Design
 from skewkit.regression.least_squares import LeastSquares
 from skewkit.regression.ml.censoring import MovingCensoring
 from skewkit.regression.ml.resistant import reweighted, typical_size
+from skewkit.regression.rows import Rows
 
 _ROWS_PER_SLOPE = 40  # In a summary.
 
@@ -52,13 +53,15 @@ class RegressionSample(Sample):
     def __post_init__(self) -> None:
         vars(self)["censoring"] = None
         if self.bounds is not None and (rows := self.bounds[0] < self.bounds[1]).any():
-            parts = (
-                self.values[:, :0],
-                UNIT_WEIGHTS,
-                *self.bounds[:, rows],
-                self.row_weights()[rows],
+            lower, upper = self.bounds[:, rows]
+            vars(self)["censoring"] = MovingCensoring(
+                values=self.values[:, ~rows],
+                weights=self.row_weights()[~rows],
+                lower=lower,
+                upper=upper,
+                counts=self.row_weights()[rows],
+                covariates=self.covariates[:, rows],
             )
-            vars(self)["censoring"] = MovingCensoring(*parts, covariates=self.covariates[:, rows])
 
     @property
     def log_jacobian(self) -> float:
