@@ -4,16 +4,11 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import skewkit as sk
 from skewkit.core.plain import from_plain, to_plain
-from skewkit.reporting.measurements import measurements
 from skewkit.reporting.wording import describe
-
-
-@pytest.fixture(scope="module")
-def faithful():
-    return sk.analyze(sk.datasets.faithful())
 
 
 def test_each_column_and_the_columns_together(faithful):
@@ -21,8 +16,19 @@ def test_each_column_and_the_columns_together(faithful):
     assert faithful.joint.comparison.best.loglik == pytest.approx(-1110.228, abs=1e-3)
     assert faithful.columns["waiting"].normality.p_value < 0.01
     text = " ".join(repr(faithful).split())
-    assert text.index("not normal") < text.index("The best model by BIC is a mixture of 2")
-    assert "Component 0 holds 36% of the data" in text
+    assert text.index("Conclusions") < text.index("not normal") < text.index("a mixture of 2")
+    assert "Cluster 0 holds 36% of the rows" in text
+    assert "finds clusters of rows in eruptions, waiting and the columns together" in text
+
+
+def test_the_figures_are_the_best_models_and_close_to_the_datas(faithful):
+    table, waiting = sk.datasets.faithful(), faithful.columns["waiting"]
+    found = waiting.quantiles
+    assert found["estimate"].to_numpy() == pytest.approx(waiting.best.dist.ppf(found.index))
+    assert found["lower"][0.5] < table["waiting"].median() < found["upper"][0.5]
+    assert faithful.table.loc["waiting", "median"] == found["estimate"][0.5]
+    ranks = table.rank()
+    assert faithful.related["correlation"].item() == pytest.approx(np.corrcoef(ranks.T)[0, 1])
 
 
 def test_a_report_survives_pickle_and_plain_data(faithful):
@@ -48,23 +54,55 @@ def test_a_stray_word_costs_only_its_column_and_is_reported():
     assert "<b>" not in report._repr_html_()
 
 
-def test_columns_that_are_not_measurements_are_named():
-    table = pd.DataFrame(
-        {"id": range(1, 41), "site": "a", "flag": [0, 1] * 20, "k": 2.5, "none": np.nan}
-    )
-    table["day"] = pd.date_range("2020", periods=40)
-    with pytest.raises(sk.DataError, match="No column holds measurements"):
-        measurements(table)
-    chosen, (note,) = measurements(table.assign(y=np.arange(40) ** 2))
-    assert list(chosen) == ["y"]
-    assert all(repr(name) in note for name in table)
-    assert list(measurements(table, ["flag"])[0]) == ["flag"]
-    with pytest.raises(sk.DataError, match="did you mean 'flag'"):
-        measurements(table, "flg")
-
-
 def test_a_single_law_with_two_humps_is_described_so():
     law = sk.BimodalPowerNormal(loc=10, power=8)
     (sentence,) = describe(sk.fit(law.rvs(2000, 0), "bimodal-power-normal"))
     humps = re.search(r"humps at ([\d.]+) and ([\d.]+)", sentence).groups()
     assert list(map(float, humps)) == pytest.approx(law.modes(), abs=0.1)
+
+
+def test_a_typing_mistake_is_found_by_its_row_in_the_whole_table():
+    values = np.random.default_rng(2).normal(50, 5, 120)
+    values[[3, 101]] = np.nan, 5000
+    groups = sk.analyze({"mass": values, "lab": ["a", "b"] * 60}, by="lab")
+    assert groups["a"].columns["mass"].n_outliers == 0
+    assert groups["b"].columns["mass"].outliers["mass"].to_dict() == {101: 5000}
+    assert "Row 102 (5000)" in " ".join(repr(groups["b"]).split())
+    assert not any("differ in" in sentence for sentence in groups.conclusions)
+
+
+def test_clusters_are_traced_to_the_column_that_explains_them():
+    iris = sk.datasets.iris().assign(coin=np.random.default_rng(0).choice(["h", "t"], 150))
+    report = sk.analyze(iris, "petal_length")
+    assert report.columns["petal_length"].matches == {"species": 1}
+    assert "line up with 'species'" in " ".join(report.conclusions)
+    # Kruskal and Wallis's statistic is the same ratio of sums of squares.
+    statistic = stats.kruskal(*(part for _, part in iris.groupby("species")["petal_length"]))[0]
+    share = pytest.approx((statistic - 2) / 147)
+    assert report.splits.to_numpy().tolist() == [["petal_length", "species", share]]
+
+
+def test_a_best_model_that_fits_badly_is_called_so():
+    random = np.random.default_rng(0)
+    report = sk.analyze(10 * random.integers(6, size=300) + random.normal(size=300))
+    assert report.columns["x"].fits_badly
+    assert any("fits badly" in sentence for sentence in report.conclusions)
+
+
+def test_a_censored_column_is_fitted_and_ranked_on_its_own():
+    logs, other = np.random.default_rng(3).normal(size=(2, 120))
+    values = np.exp(logs)
+    low = values < 1.2
+    lead = sk.Censored(np.where(low, -np.inf, values), np.where(low, 1.2, values))
+    report = sk.analyze(pd.DataFrame({"lead": lead.to_series(), "other": other}))
+    part = report.columns["lead"]
+    assert (part.normality, report.joint) == (None, None)
+    assert part.best.dist.cdf(1.2) == pytest.approx(low.mean(), abs=0.05)
+    text = " ".join(repr(report).split())
+    assert f"{low.sum()} of the 120 values are censored" in text
+    assert "rest on the model alone" in text
+
+
+def test_a_table_on_its_side_is_refused_at_once():
+    with pytest.raises(sk.DataError, match="rows are observations"):
+        sk.analyze(np.random.default_rng(0).normal(size=(3, 2500)))

@@ -15,7 +15,7 @@ def frozen(values: Any, dtype: Any = float) -> Array:
     return array
 
 
-def telling_positions(count: int, most: int = 250) -> Array:
+def telling_positions(count: int, most: int = 200) -> Array:
     """Up to `most` positions in a sorted column that show its shape: ever closer at the ends."""
     if count <= most:
         return np.arange(count)

@@ -1,31 +1,42 @@
 """`analyze`: test, fit, rank and explain."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
-from skewkit.core import progress
-from skewkit.core.columns import split_columns
-from skewkit.core.errors import DataError, require_integer
-from skewkit.core.groups import Groups, by_group
-from skewkit.core.observations import observe
-from skewkit.fitting.compare import compare
-from skewkit.normality.battery import TESTS
-from skewkit.normality.check import check_normality
-from skewkit.reporting.measurements import measurements
-from skewkit.reporting.report import Analysis, Report
+import numpy as np
+import pandas as pd
 
-#: Unless they were chosen by name, more columns than this are not fitted jointly.
-MOST_JOINT_COLUMNS = 6
+from skewkit.core import progress
+from skewkit.core.arrays import Array
+from skewkit.core.columns import read_numbers, split_columns
+from skewkit.core.errors import DataError, require_integer
+from skewkit.core.groups import by_group
+from skewkit.core.text import listed
+from skewkit.reporting.analysis import Analysis, analysed
+from skewkit.reporting.measurements import CODES, TEXT, measurements, not_measured
+from skewkit.reporting.recipe import Recipe, origin_of
+from skewkit.reporting.relations import correlations, splits
+from skewkit.reporting.report import GroupedReport, Report
+from skewkit.reporting.wording import some
+
+#: Unless they were chosen by name, columns are fitted together only up to this many,
+MOST_JOINT_COLUMNS = 8
+#: and only with this many complete rows for each.
+_ROWS_PER_COLUMN = 5
+MAX_ANALYSES = 2000
+_MOST_CATEGORIES = 12
 
 
 def analyze(
     table: Any, columns: str | Iterable[str] | None = None, by: Any = None, *, seed: int = 0
-) -> Report | Groups:
+) -> Report | GroupedReport:
     """For each column, and for the columns together: is it normal, and what fits it best?
 
     Args:
         table: A frame, a mapping of columns, or an array.
-        columns: Which to analyse. By default text, codes, row counters and constants are left out.
+        columns: Which to analyse. By default all that hold measurements: not text, dates,
+            identifiers, codes, constants or map coordinates.
         by: A column's name, or a label for each row. The result then maps labels to reports.
         seed: Chooses the replicates and the starts.
 
@@ -33,55 +44,102 @@ def analyze(
         DataError: If no column can be analysed. Otherwise `notes` names each one that cannot.
     """
     require_integer("seed", seed, 0)
-    chosen, notes = measurements(table, columns, besides=[by] if isinstance(by, str) else [])
-    jointly = columns is not None or len(chosen) <= MOST_JOINT_COLUMNS
-    if not jointly:
-        notes.append(
-            f"Name the columns to have them fitted together; {len(chosen)} is too many by default."
-        )
+    role = [by] if isinstance(by, str) else []
+    chosen, notes = measurements(table, columns, besides=role)
+    every, _ = split_columns(table)
+    _require_few(len(chosen), every[by] if role else by)
+    others = {name: column for name, column in every.items() if name not in (*chosen, *role)}
+    plan = _Plan(_categories(others), columns is not None, seed)
+    call = {"columns": None if columns is None else tuple(chosen), "seed": seed or None}
+    recipe = Recipe(*origin_of(table), call | {"by": by if role or by is None else True})
     if by is None:
-        return _report(chosen, jointly, seed, notes)
-    if isinstance(by, str):
-        chosen[by] = split_columns(table)[0][by]
-    groups = by_group(chosen, by, lambda group, _: _report(group, jointly, seed, []))
-    return Groups(groups.by, groups.results, (*notes, *groups.notes))
+        rows = np.arange(np.size(next(iter(chosen.values()))))
+        report = plan.report(chosen, rows)
+        return replace(report, recipe=recipe, notes=(*notes, *report.notes))
+    groups = by_group(chosen | {name: every[name] for name in role}, by, plan.report)
+    return GroupedReport(groups.by, groups.results, (*notes, *groups.notes), recipe)
 
 
-def _report(columns: Mapping[str, Any], jointly: bool, seed: int, notes: list[str]) -> Report:
-    found, refusals, joint = {}, [], None
-    with progress.task("Analysing columns", len(columns)) as advance:
-        for name, column in columns.items():
-            try:
-                found[name] = _analysis({name: column}, seed)
-            except DataError as error:
-                refusals.append(error)
-                notes.append(f"Could not analyse {name!r}. {error}")
-            advance(1)
-        if not found:
-            raise refusals[0]
-        if jointly and len(found) > 1:
-            try:
-                joint = _analysis({name: columns[name] for name in found}, seed)
-            except DataError as error:
-                notes.append(f"Could not analyse the columns together. {error}")
-
-    # Each note appears once, under the first part that it concerns.
-    labels: dict[str, str] = {}
-    for label, part in (*found.items(), ("Together", joint)):
-        for note in part.notes if part else ():
-            labels.setdefault(note, label)
-    notes += [note if len(columns) == 1 else f"{label}: {note}" for note, label in labels.items()]
-    return Report(found, joint, tuple(notes))
+def _require_few(columns: int, labels: Any) -> None:
+    groups = 1 if labels is None else len(pd.unique(np.ravel(np.asarray(labels, dtype=object))))
+    if columns * groups > MAX_ANALYSES:
+        raise DataError(
+            f"{columns:,} columns{f' in {groups:,} groups' * (groups > 1)} are more than the "
+            f"{MAX_ANALYSES:,} analyses that one report takes; choose some columns, or check "
+            "that rows are observations."
+        )
 
 
-def _analysis(columns: Mapping[str, Any], seed: int) -> Analysis:
-    observations = observe(columns)
-    comparison = compare(observations, seed=seed)
-    try:
-        # Tests of dependence have no bearing on one column, which is not worth a note.
-        tests = [name for name in TESTS if observations.dim > 1 or "copula" not in name]
-        normality: Any = check_normality(observations, tests, seed=seed)
-        notes = normality.notes
-    except DataError as error:
-        normality, notes = None, (f"Normality was not tested. {error}",)
-    return Analysis(normality, comparison, tuple(dict.fromkeys([*notes, *comparison.best.notes])))
+def _categories(others: Mapping[str, Any]) -> dict[str, Array]:
+    """The columns that put the rows into a few groups, as codes from 0."""
+    names = [name for name, why in not_measured(others).items() if why in (TEXT, CODES)]
+    found = {n: pd.factorize(np.asarray(others[n]).astype(str))[0] for n in names}
+    return {n: c for n, c in found.items() if 0 < c.max() < min(_MOST_CATEGORIES, len(c) / 10)}
+
+
+@dataclass(frozen=True)
+class _Plan:
+    categories: Mapping[str, Array]
+    named: bool
+    seed: int
+
+    def report(self, columns: Mapping[str, Any], positions: Array) -> Report:
+        """The report on the rows at `positions`, to which `columns` is already cut."""
+        categories = {name: codes[positions] for name, codes in self.categories.items()}
+
+        def analysis(*names: str) -> Analysis:
+            return analysed({n: columns[n] for n in names}, categories, positions, self.seed)
+
+        found, notes, refusals, joint = {}, [], [], None
+        with progress.task("Analysing columns", len(columns)) as advance:
+            for name in columns:
+                try:
+                    found[name] = analysis(name)
+                except DataError as error:
+                    refusals.append(error)
+                    notes.append(f"Could not analyse {name!r}. {error}")
+                advance(1)
+            if not found:
+                raise refusals[0]
+            censored = [n for n, part in found.items() if part.best.observations.upper is not None]
+            exact = {n: read_numbers(columns[n], n)[0] for n in found if n not in censored}
+            if censored and len(found) > 1:
+                notes.append(
+                    f"A censored column is only analysed on its own: {listed(map(repr, censored))}."
+                )
+            if len(exact) > 1 and (objection := self._objection(exact)):
+                notes.append(f"The columns were not fitted together: {objection}.")
+            elif len(exact) > 1:
+                try:
+                    joint = analysis(*exact)
+                except DataError as error:
+                    notes.append(f"Could not analyse the columns together. {error}")
+        notes += _labelled_notes([*found.items(), *([("Together", joint)] if joint else [])])
+        relations = correlations(exact), splits(exact, categories)
+        return Report(found, joint, *relations, len(positions), tuple(notes))
+
+    def _objection(self, exact: Mapping[str, Array]) -> str:
+        """Why the columns should not be fitted together, or ""."""
+        if self.named:
+            return ""
+        if len(exact) > MOST_JOINT_COLUMNS:
+            return f"{len(exact)} are too many by default, so name those that belong together"
+        complete = np.sum(np.all([~np.isnan(values) for values in exact.values()], axis=0))
+        enough = complete >= _ROWS_PER_COLUMN * len(exact)
+        return "" if enough else f"{len(exact)} columns need more than {complete} complete rows"
+
+
+def _labelled_notes(parts: list[tuple[str, Analysis]]) -> list[str]:
+    """The notes that concern the data, each once. Those on one fit stay with its analysis."""
+    if len(parts) == 1:
+        return list(parts[0][1].notes)
+    labels: dict[str, list[str]] = {}
+    for label, part in parts:
+        for note in part.notes:
+            on_the_fit = note in part.best.notes and note not in part.comparison.notes
+            if not on_the_fit and not note.startswith("Values are recorded to a step"):
+                labels.setdefault(note, []).append(label)
+    return [
+        note if repr(names[0]) in note else f"{some(names)}: {note}"
+        for note, names in labels.items()
+    ]

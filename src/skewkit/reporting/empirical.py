@@ -65,7 +65,7 @@ class Empirical:
         values, below = self.exact[kept], (self._running[kept] + self._running[kept + 1]) / 2
         return values, (below + self._censored_below(values)) / self.total
 
-    def extent(self) -> tuple[float, float, bool]:
+    def extent(self, logs: bool = True) -> tuple[float, float, bool]:
         """The range worth showing, which leaves out gross outliers; and whether it needs logs."""
         seen = np.concatenate([self.exact[[0, -1]] if len(self.exact) else [], self._limits])
         low, high = seen.min(), seen.max()
@@ -74,7 +74,8 @@ class Empirical:
             low = min(low, max(ends[0], self._bounds[0].min()))
             high = max(high, min(ends[1], self._bounds[1].max()))
         first, middle, last = self.law.ppf([0.05, 0.5, 0.95])
-        if low > 0 and first > 0 and last - middle > 8 * (middle - first) and last > 30 * first:
+        lopsided = last - middle > 8 * (middle - first) and last > 30 * first
+        if logs and lopsided and low > 0 and first > 0:
             return max(low, first * (first / last)), min(high, last * (last / first)), True
         reach = 2 * (last - first)
         near = self.exact[(self.exact >= first - reach) & (self.exact <= last + reach)]
@@ -84,15 +85,15 @@ class Empirical:
             high = near.max(initial=last)
         return low, high, False
 
-    def edges(self, bins: int | None = None) -> tuple[Array, bool]:
+    def edges(self, bins: int | None = None, logs: bool = True) -> tuple[Array, bool]:
         """Bin edges, and whether they are even in logs. Each holds as many rounded values."""
-        low, high, logged = self.extent()
+        low, high, logged = self.extent(logs)
         bins = bins or int(np.clip(1.8 * np.sqrt(self.total), 6, 70))
         if logged:
             return np.geomspace(low, high * (1 + 1e-12), bins + 1), True
         width = (high - low) / bins * (1 + 1e-9)
         if len(self.exact) > 1 and self.exact[0] < self.exact[-1]:
-            step = find_ties("", self.exact, None).step
+            step = find_ties(self.exact, None).step
             if 0 < step < high - low:
                 width = step * max(1, round(width / step))
                 anchor = self.exact[len(self.exact) // 2]

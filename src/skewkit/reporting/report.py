@@ -1,68 +1,120 @@
 """What `analyze` returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from skewkit.core.results import Block, Heading, Result
-from skewkit.core.text import counted, listed
-from skewkit.fitting.comparison import Comparison
-from skewkit.normality.diagnosis import LEVEL
-from skewkit.normality.result import NormalityResult
-from skewkit.reporting.wording import describe
+from skewkit.core.files import PathName
+from skewkit.core.groups import Groups
+from skewkit.core.results import Block, Heading, Result, Table
+from skewkit.reporting.analysis import Analysis
+from skewkit.reporting.overview import glance, grouped_headlines, headlines
+from skewkit.reporting.recipe import Recipe
 
-_STILL_NORMAL = (
-    "So the data departs from the normal, but no other model repays its extra parameters."
-)
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_IN_WORDS = 8
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Analysis(Result):
-    """One column, or several jointly: whether it is normal, and what fits it.
+class _Page:
+    def to_html(self, path: PathName) -> None:
+        """Write the report as one web page that needs no other file and no network.
 
-    `normality` is None if the data could not be tested, and `notes` then says why.
-    """
+        Raises:
+            DataError: If `path` cannot be written, or is the file that the data came from.
+        """
+        from skewkit.reporting.page import write_page
 
-    normality: NormalityResult | None
-    comparison: Comparison
-    notes: tuple[str, ...]
-
-    reported: ClassVar = ("normality", "comparison", "notes")
-
-    def blocks(self, most: int | None = None) -> list[Block]:
-        best = self.comparison.best
-        subject = listed(best.columns) + (" together" if len(best.columns) > 1 else "")
-        rejected = self.normality is not None and self.normality.p_value <= LEVEL
-        return [
-            Heading(f"{subject} ({counted(best.n_obs, 'row')})"),
-            *([self.normality.verdict] if self.normality else []),
-            self.comparison.verdict,
-            *describe(best),
-            *(
-                [_STILL_NORMAL]
-                if rejected and (best.family, best.components) == ("normal", 1)
-                else []
-            ),
-            best.estimates,
-            *self.comparison.ranking(most),
-        ]
+        write_page(self, path)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Report(Result):
+class Report(_Page, Result):
     """The result of `analyze`.
 
     Attributes:
         columns: The analysis of each column, by name.
         joint: That of the columns together, or None.
+        n_rows: The rows of the table, with any that have missing values.
     """
 
     columns: Mapping[str, Analysis]
     joint: Analysis | None
+    stored_related: Table
+    stored_splits: Table
+    n_rows: int
     notes: tuple[str, ...]
+    recipe: Recipe = field(default_factory=lambda: Recipe({}, (), {}))
 
-    reported: ClassVar = ("columns", "joint", "notes")
+    reported: ClassVar = ("conclusions", "table", "columns", "joint", "related", "splits", "notes")
+
+    @property
+    def conclusions(self) -> tuple[str, ...]:
+        """What matters most, in a few sentences."""
+        return tuple(finding.answer for finding in headlines(self))
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """By column: `n_obs`, `normal_p`, the best `model`, its `fit_p`, `median` and so on."""
+        header = ("column", "n_obs", "normal_p", "model", "fit_p", "low", "median", "high")
+        rows = tuple(
+            (name, *glance(part).figures, part.n_outliers) for name, part in self.columns.items()
+        )
+        return Table((*header, "n_outliers"), rows).frame()
+
+    @property
+    def related(self) -> "pd.DataFrame":
+        """The pairs of columns with a rank `correlation` beyond 0.5 either way, strongest first."""
+        return self.stored_related.frame().reset_index()
+
+    @property
+    def splits(self) -> "pd.DataFrame":
+        """Each category, `by`, that accounts for a large `share` of a `column`'s variation."""
+        return self.stored_splits.frame().reset_index()
 
     def blocks(self) -> list[Block]:
-        parts = [*self.columns.values(), *([self.joint] if self.joint else [])]
-        return [block for part in parts for block in part.blocks(5 if len(parts) > 1 else None)]
+        if len(self.columns) == 1:
+            return next(iter(self.columns.values())).blocks()
+        shown: list[Block] = [Heading("Conclusions"), *self.conclusions]
+        shown.append(_glances("column", self.columns))
+        if len(self.columns) <= _MOST_IN_WORDS:
+            shown += [block for part in self.columns.values() for block in part.conclusions()]
+        return shown + (self.joint.conclusions() if self.joint else [])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GroupedReport(_Page, Groups):
+    """The result of `analyze` with `by`: a `Report` for each group, looked up as in a dict."""
+
+    results: Mapping[str, Report]
+    recipe: Recipe = field(default_factory=lambda: Recipe({}, (), {}))
+
+    reported: ClassVar = ("by", "conclusions", "results", "notes")
+
+    @property
+    def conclusions(self) -> tuple[str, ...]:
+        """What matters most, in a few sentences."""
+        return tuple(finding.answer for finding in grouped_headlines(self))
+
+    def by_column(self) -> dict[str, dict[str, Analysis]]:
+        """For each column, its analysis in each group."""
+        found: dict[str, dict[str, Any]] = {}
+        for label, report in self.results.items():
+            for name, part in report.columns.items():
+                found.setdefault(name, {})[label] = part
+        return found
+
+    def blocks(self) -> list[Block]:
+        shown: list[Block] = [Heading("Conclusions"), *self.conclusions]
+        for name, parts in self.by_column().items():
+            shown += [Heading(name), _glances(self.by, parts)]
+        for label, report in self.results.items():
+            shown += [f"Note: {self.by} = {label}: {note}" for note in report.notes]
+        return shown
+
+
+def _glances(heading: str, parts: Mapping[str, Analysis]) -> Table:
+    seen = {name: glance(part) for name, part in parts.items()}
+    rows = tuple((n, g.shape, g.model, g.fit, g.median, g.range) for n, g in seen.items())
+    return Table((heading, "shape", "best model", "fits", "median", "90% range"), rows)

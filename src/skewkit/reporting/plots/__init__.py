@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,8 +16,9 @@ from matplotlib.figure import Figure
 
 from skewkit.core.errors import DataError
 from skewkit.core.files import PathName, replacing
-from skewkit.reporting.plots.kinds import kinds_of, panels_of
-from skewkit.reporting.plots.style import THEME, Panel
+from skewkit.reporting.plots.kinds import kinds_of
+from skewkit.reporting.plots.panels import Panel, panels_of
+from skewkit.reporting.plots.style import THEME
 
 FORMATS = (".png", ".svg", ".pdf")
 _MOST_PANELS = 60
@@ -69,15 +71,21 @@ def as_svg(panel: Panel, left: float = 0.15) -> bytes:
         panel(figure.add_axes((left, 0.155, 0.97 - left, 0.745)))
         blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
         figure.savefig(file, format="svg", dpi=200, metadata=blank)
-    return file.getvalue()
+    # Positions need no more than a hundredth of a point, and text should match the page.
+    picture = re.sub(rb"<(?:path|use) [^>]*>", _shorter, file.getvalue())
+    return re.sub(rb"(<text [^>]*font-family: )[^;\"]*", rb"\1Arial, sans-serif", picture)
+
+
+def _shorter(tag: re.Match[bytes]) -> bytes:
+    return re.sub(rb"(\.\d\d)\d+| (?=\n)", rb"\1", tag[0])
 
 
 @contextmanager
 def _themed(more: dict[str, Any] | None = None) -> Iterator[None]:
-    with matplotlib.rc_context(THEME | (more or {})), np.errstate(all="ignore"):
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing from font")
-            yield
+    settings = matplotlib.rc_context(THEME | (more or {}))
+    with settings, np.errstate(all="ignore"), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
 
 
 def _laid_out(panels: Sequence[Panel], new_figure: Callable[..., Figure]) -> Figure:

@@ -72,7 +72,6 @@ class Column:
                 ax.plot(x, shown, color=SERIES[index], lw=1.3, ls="--", zorder=1.9, label=text)
         if logged:
             style.use_logs(ax, "x", x[0], x[-1])
-        ax.locator_params(axis="y", nbins=4)
         height = "Density per tenfold step" if logged else "Density"
         style.label(ax, name, height, "Data and fitted model" if self.data else "Density")
         style.legend(ax)

@@ -22,7 +22,7 @@ def side_by_side(by: str, columns: Mapping[str, Column], ax: Axes) -> None:
         kept = np.unique(np.linspace(0, len(ordered) - 1, _MOST_RANGES).round().astype(int))
         shown = [ordered[index] for index in kept]
         low, median, high = np.transpose([ranges[group] for group in shown])
-        places = style.name_rows(ax, shown)
+        places = style.name_rows(ax, [style.shortened(group, 18) for group in shown])
         ax.hlines(places, low, high, color=BAR, lw=4)
         ax.plot(median, places, "o", color=BLUE, ms=5)
         some = f" ({len(shown)} of {len(ordered)})" if len(shown) < len(ordered) else ""
@@ -35,6 +35,5 @@ def side_by_side(by: str, columns: Mapping[str, Column], ax: Axes) -> None:
         # Matplotlib hides a label that starts with an underscore.
         ax.plot(x, curve, color=colour, ls=dashes, lw=2, label=f" {style.shortened(group, 24)}")
     ax.set_ylim(bottom=0)
-    ax.locator_params(axis="y", nbins=4)
     style.label(ax, name, "Density", f"Fitted models by {by}")
     style.legend(ax)

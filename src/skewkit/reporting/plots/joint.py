@@ -14,7 +14,8 @@ from skewkit.core.observations import Observations
 from skewkit.normality.samples import standardised, whitened
 from skewkit.reporting.plots import style
 from skewkit.reporting.plots.column import quantile_plot
-from skewkit.reporting.plots.style import BLUE, MARKERS, SERIES, Panel
+from skewkit.reporting.plots.panels import Panel
+from skewkit.reporting.plots.style import BLUE, MARKERS, SERIES
 from skewkit.reporting.wording import cluster_name
 
 _HELD = np.array([0.95, 0.8, 0.5])
@@ -42,7 +43,7 @@ class Joint:
         mixed = self.data and 1 < len(getattr(self.law, "components", ())) <= len(SERIES)
         return self.law.posterior(self._shown).argmax(axis=1) if mixed else None
 
-    def pairs(self, chosen: list[int], most: int = 15) -> list[Panel]:
+    def pairs(self, chosen: list[int], most: int) -> list[Panel]:
         """Each pair of the chosen columns, or the `most` that are most strongly related."""
         pairs = list(combinations(chosen, 2))
         if len(pairs) > most:
@@ -73,7 +74,6 @@ class Joint:
         title = "50, 80 and 95% contours"
         if self.data:
             title = style.sampled(title, len(points), len(self.data.values))
-        ax.locator_params(nbins=5)
         style.label(ax, self.names[pair[0]], self.names[pair[1]], title)
 
     def chi_square(self, ax: Axes) -> None:

@@ -1,32 +1,27 @@
 """Which plots each result has. The first kind of each is its default."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
-from inspect import signature
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from skewkit.core.errors import DataError, require_choice
+from skewkit.core.errors import DataError, require_integer
 from skewkit.core.groups import Groups
 from skewkit.core.observations import Observations
-from skewkit.core.text import listed
 from skewkit.distributions.base import Distribution, Multivariate
 from skewkit.fitting.comparison import Comparison
 from skewkit.fitting.result import Fit, model_label
 from skewkit.normality.result import NormalityResult
+from skewkit.reporting.analysis import Analysis
 from skewkit.reporting.empirical import Empirical
-from skewkit.reporting.plots import evidence, style
+from skewkit.reporting.plots import evidence, process, regression, style
 from skewkit.reporting.plots.column import Column
 from skewkit.reporting.plots.groups import side_by_side
 from skewkit.reporting.plots.joint import Joint
-from skewkit.reporting.plots.style import Panel
-from skewkit.reporting.report import Analysis, Report
-
-#: Each kind gives its panels. Its arguments are the options that it takes.
-Kinds: TypeAlias = dict[str, Callable[..., list[Panel]]]
-Names: TypeAlias = str | Iterable[str] | None
+from skewkit.reporting.plots.panels import Kinds, Names, Panel, chosen, panels_of
+from skewkit.reporting.report import GroupedReport, Report
 
 
 def kinds_of(result: Any) -> Kinds:
@@ -37,8 +32,7 @@ def kinds_of(result: Any) -> Kinds:
             names = ("x",) if result.dim == 1 else tuple(f"x{k}" for k in range(result.dim))
             return _law(result, names, getattr(result, "family", "mixture"), None)
         case Fit():
-            model = model_label(result.family, result.components)
-            return _law(result.dist, result.columns, model, result.observations)
+            return _fit(result)
         case Comparison():
             return {"criteria": lambda: [partial(evidence.criteria, result)]} | kinds_of(
                 result.best
@@ -48,20 +42,36 @@ def kinds_of(result: Any) -> Kinds:
         case Analysis():
             tested = kinds_of(result.normality) if result.normality else {}
             tests = {"tests": tested["tests"]} if tested else {}
-            return kinds_of(result.comparison.best) | kinds_of(result.comparison) | tests
+            return kinds_of(result.best) | kinds_of(result.comparison) | tests
         case Report():
             return _report(result)
         case Groups():
             return _groups(result)
+    # These go by name, so that drawing a fit does not load every other model.
+    match type(result).__name__:
+        case "Profile":
+            return {"profile": lambda: [partial(evidence.profile, result)]}
+        case "Estimate" | "AveragedEstimate":
+            return {"intervals": lambda: evidence.estimates(result)}
+        case "Goodness":
+            return {"test": lambda: [partial(evidence.goodness, result)]}
+        case "LikelihoodRatio":
+            return _rivals(result.smaller, result.larger)
+        case "BayesianRegression" | "MLRegression":
+            return regression.kinds(result)
+        case "Ranking":
+            return {"criteria": lambda: [partial(evidence.criteria, result)]} | kinds_of(
+                result.best
+            )
+        case "Process":
+            return process.kinds(result)
+        case "Prediction":
+            return process.prediction_kinds(result)
+        case "Validation":
+            return {"validation": lambda: [partial(process.validation, result)]}
+        case "DataFrame" if "loglik" in result and result.index.name == "kappa":
+            return {"profile": lambda: [partial(evidence.kappa_profile, result)]}
     raise DataError(f"There is no plot of a {type(result).__name__}; pass a result or a law.")
-
-
-def _chosen(columns: Names, names: Iterable[str]) -> list[int]:
-    names = list(names)
-    given = names if columns is None else np.ravel(np.array(columns, dtype=object)).tolist()
-    if not given:
-        raise DataError("The list of columns is empty.")
-    return [names.index(require_choice("column", str(name), names)) for name in given]
 
 
 def _column(law: Any, names: tuple[str, ...], model: str, data: Any, index: int) -> Column:
@@ -72,24 +82,54 @@ def _column(law: Any, names: tuple[str, ...], model: str, data: Any, index: int)
 def _law(law: Any, names: tuple[str, ...], model: str, data: Observations | None) -> Kinds:
     def each(*methods: str) -> Callable[..., list[Panel]]:
         def panels(columns: Names = None) -> list[Panel]:
-            chosen = (_column(law, names, model, data, k) for k in _chosen(columns, names))
-            return [getattr(column, method) for column in chosen for method in methods]
+            picked = (_column(law, names, model, data, k) for k in chosen(columns, names))
+            return [getattr(column, method) for column in picked for method in methods]
 
         return panels
 
-    def pairs(columns: Names = None) -> list[Panel]:
-        if len(chosen := list(dict.fromkeys(_chosen(columns, names)))) < 2:
+    def contours(columns: Names = None, pairs: int = 15) -> list[Panel]:
+        if len(picked := list(dict.fromkeys(chosen(columns, names)))) < 2:
             raise DataError("Contours need at least two columns.")
-        return joint.pairs(chosen)
+        return joint.pairs(picked, require_integer("pairs", pairs, 1))
 
     joint = Joint(law, names, data)
-    kinds: Kinds = {"contours": pairs} if len(names) > 1 else {}
+    kinds: Kinds = {"contours": contours} if len(names) > 1 else {}
     kinds |= {name: each(name) for name in ("density", "qq", "tail", "hazard")}
     if not data:
         del kinds["qq"]
     elif len(names) > 1:
         kinds["chi-square"] = lambda: [joint.chi_square]
     return kinds
+
+
+def _fit(fit: Fit) -> Kinds:
+    def profiles(parameters: Names = None) -> list[Panel]:
+        rows = [row for row in fit.estimates.rows if parameters or not np.isnan(row[2])]
+        names = [row[0] for row in rows]
+        if not names:
+            raise DataError("No parameter has a standard error; name one in `parameters`.")
+        picked = [names[index] for index in chosen(parameters, names, "parameter")]
+        return [partial(_profile, fit, name) for name in picked]
+
+    model = model_label(fit.family, fit.components)
+    return _law(fit.dist, fit.columns, model, fit.observations) | {"profile": profiles}
+
+
+def _profile(fit: Fit, name: str, ax: Axes) -> None:
+    evidence.profile(fit.profile(name), ax)
+
+
+def _rivals(smaller: Fit, larger: Fit) -> Kinds:
+    """The default plots of two models, side by side."""
+
+    def panels() -> list[Panel]:
+        titles = "Smaller model", "Larger model"
+        pairs = zip(*(panels_of(_fit(fit), None, {}) for fit in (smaller, larger)), strict=True)
+        return [
+            partial(_titled, *each) for pair in pairs for each in zip(titles, pair, strict=True)
+        ]
+
+    return {"models": panels}
 
 
 def _intervals(law: Any, ax: Axes) -> None:
@@ -107,7 +147,7 @@ def _intervals(law: Any, ax: Axes) -> None:
 
 def _normality(result: NormalityResult) -> Kinds:
     def qq(columns: Names = None) -> list[Panel]:
-        return [partial(evidence.normal_qq, result, k) for k in _chosen(columns, result.names)]
+        return [partial(evidence.normal_qq, result, k) for k in chosen(columns, result.names)]
 
     tests, distances = partial(evidence.tests, result), partial(evidence.normal_distances, result)
     return {
@@ -127,11 +167,13 @@ def _report(report: Report) -> Kinds:
     parts = {name: kinds_of(analysis) for name, analysis in report.columns.items()}
 
     def panels(kind: str, columns: Names = None) -> list[Panel]:
-        names = [list(parts)[index] for index in _chosen(columns, parts)]
+        names = [list(parts)[index] for index in chosen(columns, parts)]
         return [partial(_titled, n, parts[n][kind]()[0]) for n in names if kind in parts[n]]
 
     kinds: Kinds = {kind: partial(panels, kind) for each in parts.values() for kind in each}
-    return (kinds | kinds_of(report.joint) | kinds) if report.joint else kinds
+    del kinds["profile"]
+    together = kinds_of(report.joint) if report.joint else {}
+    return kinds | {kind: together[kind] for kind in ("contours", "chi-square") if together}
 
 
 def _groups(groups: Groups) -> Kinds:
@@ -146,25 +188,14 @@ def _groups(groups: Groups) -> Kinds:
             for panel in panels_of(kinds, kind, options)
         ]
 
-    def compared(columns: Names = None) -> list[Panel]:
-        fitted: dict[str, dict[str, Column]] = {}
-        for label, report in groups.items():
-            for name, analysis in report.columns.items():
-                law = analysis.comparison.best.dist
-                fitted.setdefault(name, {})[label] = Column(law, name, label)
-        each = list(fitted.values())
-        return [partial(side_by_side, groups.by, each[k]) for k in _chosen(columns, fitted)]
-
-    reports = all(isinstance(result, Report) for result in groups.values())
-    first: Kinds = {"groups": compared} if reports else {}
+    first: Kinds = {}
+    if isinstance(groups, GroupedReport):
+        fitted = [
+            {label: Column(part.best.dist, name, label) for label, part in each.items()}
+            for name, each in groups.by_column().items()
+        ]
+        first["groups"] = lambda columns=None: [
+            partial(side_by_side, groups.by, fitted[index])
+            for index in chosen(columns, groups.by_column())
+        ]
     return first | {kind: partial(panels, kind) for each in parts.values() for kind in each}
-
-
-def panels_of(kinds: Kinds, kind: str | None, options: dict[str, Any]) -> list[Panel]:
-    """The panels of one kind, or of the first."""
-    kind = next(iter(kinds)) if kind is None else require_choice("kind of plot", kind, kinds)
-    taken = signature(kinds[kind]).parameters
-    for name in options.keys() - taken.keys():
-        offered = listed(taken) if taken else "no options"
-        raise DataError(f"The {kind!r} plot takes {offered}, not {name}.")
-    return kinds[kind](**options)

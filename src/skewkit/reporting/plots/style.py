@@ -1,17 +1,14 @@
 """The colours, labels and axes that every plot shares."""
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from textwrap import fill
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import AutoLocator, FuncFormatter, LogLocator, NullLocator
 
 from skewkit.core.arrays import Array
 from skewkit.core.text import printable
-
-#: Draws one complete plot on the axes that it is given.
-Panel: TypeAlias = Callable[[Axes], None]
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 BLUE, RED = "#0072b2", "#d55e00"
@@ -48,6 +45,9 @@ def shortened(name: object, most: int = 48) -> str:
 
 
 def label(ax: Axes, x: str, y: str, title: str) -> None:
+    for axis in ax.xaxis, ax.yaxis:
+        if isinstance(locator := axis.get_major_locator(), AutoLocator):
+            locator.set_params(nbins=6 if axis is ax.xaxis else 5)
     ax.set_xlabel(shortened(x), **LITERAL)
     ax.set_ylabel(shortened(y, 36), **LITERAL)
     ax.set_title(shortened(title, 44), y=1.0, **LITERAL)
@@ -62,9 +62,10 @@ def legend(ax: Axes, place: str = "best") -> None:
 def name_rows(ax: Axes, names: list[str]) -> Array:
     """Put names down the vertical axis, and return their positions."""
     places = np.arange(len(names))
-    ax.set_yticks(places, [shortened(name, 30) for name in names], color=INK, **LITERAL)
+    wrapped = [fill(shortened(name, 60), 30, break_on_hyphens=False) for name in names]
+    ax.set_yticks(places, wrapped, color=INK, **LITERAL)
     ax.set_ylim(len(names) - 0.4, -0.6)
-    ax.tick_params(axis="y", length=0)
+    ax.tick_params(axis="y", length=0, pad=6)
     return places
 
 
