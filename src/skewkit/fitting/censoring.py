@@ -82,18 +82,18 @@ class Censoring:
         return sum_chunks(add, (len(outline), *shape), rows, parts * (60 + 600 / rows))
 
     def require_room_for(self, parameters: int) -> None:
-        """Without an exact value, each distinct bound tells one point of the cdf at most."""
-        if self.values.size:
+        """Each distinct bound tells one point of the cdf at most, whatever the number of rows."""
+        if self.values.size >= parameters:
             return
         bounds = np.concatenate([self.lower, self.upper])
-        count = len(np.unique(bounds[np.isfinite(bounds)]))
+        count = len(np.unique(bounds[np.isfinite(bounds)])) + self.values.size
         if parameters > count:
             raise DataError(
-                f"Values that are all censored, at {counted(count, 'distinct bound')}, cannot "
+                f"Censored data with {counted(count, 'distinct value')}, bounds included, cannot "
                 f"determine {counted(parameters, 'parameter')}."
             )
         below, above = self.lower == -np.inf, self.upper == np.inf
-        if parameters > 1 and (below | above).all() and below.any() and above.any():
+        if parameters > 1 and not self.values.size and (below ^ above).all() and 0 < below.mean() < 1:
             limits = np.where(below, self.upper, self.lower).clip(-1e100, 1e100)
             under, over = (
                 np.average(limits[side], weights=self.counts[side]) for side in (below, above)

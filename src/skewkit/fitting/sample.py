@@ -189,17 +189,18 @@ def _standardised(observations: Observations, shown: Callable[[float], float]) -
 def _censored(observations: Observations, shown: Callable[[float], float]) -> Sample:
     """The sample of one censored column. Its distinct values and bounds set the units."""
     assert observations.upper is not None
-    lower, upper, weights = (
-        observations.values[:, 0],
-        observations.upper[:, 0],
-        observations.weights,
-    )
+    lower, upper = observations.values[:, 0], observations.upper[:, 0]
+    weights = observations.weights
     hidden, plain = np.flatnonzero(lower < upper), np.flatnonzero(lower == upper)
     some, others = (None, None) if weights is None else (weights[hidden], weights[plain])
     lower, upper, counts = distinct_intervals(lower[hidden], upper[hidden], some)
     ordered, others = _in_order(observations.values[:, 0].take(plain), others)
-    varied = len(ordered) and ordered[0] < ordered[-1]
-    ties = find_ties(ordered, others) if varied else Ties(0.0, 0.0, 0.0, None, 0.0)
+    ties = Ties(0.0, 0.0, 0.0, None, 0.0)
+    if len(ordered) and ordered[0] < ordered[-1]:
+        ties = find_ties(ordered, others)
+    elif len(ordered):  # A lone value draws a spike, as a pile does.
+        gaps = abs(np.concatenate([lower, upper]) - ordered[0])
+        ties = ties._replace(pile_gap=gaps[gaps > 0].min())
     values, merged = _merge(ordered[None], others) if len(plain) else (ordered[None], UNIT_WEIGHTS)
 
     every = 1 + (values.size + len(counts)) // 512
