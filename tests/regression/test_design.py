@@ -28,6 +28,7 @@ def checked(formula, data, weights=None):
 
 FORMULAS = [
     "1",
+    "0 + x*z + log(x)",
     "x + g*z + g:h",
     "0 + g + x:h",
     "(x + z + g)**2",

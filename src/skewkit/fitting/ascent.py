@@ -221,6 +221,8 @@ class Ascent:
         if self._choice is False:
             free &= ~self.likelihood.runaways(peak.point[None], self.sample, finished=True)[0]
         steps = self._differences(peak)
+        if cheap := self._from_summary(peak, steps, free):
+            return replace(peak, curvature=Curvature(cheap[0], free, steps)), cheap[1]
         central = self.sample.rows * self.likelihood.size < 100_000
         information, gradient = observed_information(
             lambda points: self.likelihood.evaluate_near(points, self.sample, peak.penalty),
@@ -230,6 +232,26 @@ class Ascent:
             central=central,
         )
         return replace(peak, curvature=Curvature(information, free, steps)), gradient
+
+    def _from_summary(self, peak: Peak, steps: Array, free: Array) -> tuple[Array, Array] | None:
+        """A large sample's gradient, with the information of its bins if they resolve the law.
+
+        They do if their own maximum lies in the same place, and no direction is nearly flat.
+        Standard errors then agree with the whole sample's to about four digits.
+        """
+        sample, smooth = self.sample, not (self.likelihood.kinked or self.sample.censoring)
+        if not (sample.binned and sample.rows > 50_000 and smooth and free.any()):
+            return None
+        objective = self.objective(sample.summary(2048), peak.penalty)
+        information, rough = observed_information(objective, peak.point, steps, free, central=True)
+        curvatures, axes = principal_axes(information)
+        if not curvatures[0] > 1e-3:
+            return None
+        gradient = self.objective(sample, peak.penalty)(peak.point[None])[1][0, free]
+        apart = (gradient - rough) @ axes
+        return (
+            (information, gradient) if apart @ (apart / curvatures) < 2e-10 * sample.count else None
+        )
 
     def _sharpened(self, peak: Peak, newton_step: Array) -> Peak:
         """A last step. At a penalised maximum the plain log-likelihood needs those digits."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,12 @@ def model_matrix(
 ) -> tuple[Array, tuple[str, ...]]:
     """The matrix, stored column by column, and its columns' names."""
     width = _checked_width(terms, values, count)
+    if all(type(value) is np.ndarray and value.ndim == 1 for value in values.values()):
+        matrix = np.empty((count, width), order="F")  # With nothing to code, formulaic only costs.
+        with np.errstate(all="ignore"):
+            for column, term in zip(matrix.T, terms, strict=True):
+                column[:] = reduce(np.multiply, [values[label] for label in term] or [1.0])
+        return matrix, tuple(":".join(term) or "Intercept" for term in terms)
     formula = SimpleFormula(
         [
             Term([Lookup(_MARK + label, eval_method="lookup") for label in term])
