@@ -196,6 +196,6 @@ def _recording(design: Design, rows: Rows, exact: Array) -> tuple[Array, tuple[s
         gaps = np.diff(ordered if warp is None else warp.forward(ordered))
         if ties.step and gaps.any():
             steps[index] = gaps[gaps > 0].min()
-        if ties.pile:
+        if ties.pile and rows.upper is None:
             piles.append(ties.pile.describe(design.outcomes[index]))
     return steps, tuple(piles)
