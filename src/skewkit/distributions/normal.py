@@ -1,5 +1,7 @@
 """The normal and skew-normal laws, in which U is always 1."""
 
+from typing import Any
+
 import numpy as np
 
 from skewkit.core.arrays import Array
@@ -73,6 +75,12 @@ class MultivariateNormal(NormalTails, MultivariateScaleMixture):
 
     family = "normal"
     parameters = (LOC, SCATTER)
+
+    def to_scipy(self) -> Any:
+        from scipy.stats import Covariance, multivariate_normal
+
+        root = np.linalg.cholesky(self.scatter)  # Then scipy takes columns in unlike units.
+        return multivariate_normal(self.loc, Covariance.from_cholesky(root))
 
 
 class MultivariateSkewNormal(NormalTails, MultivariateScaleMixture):

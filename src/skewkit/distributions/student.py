@@ -1,6 +1,7 @@
 """Student's t and the skew-t, in which U is a chi-square variable over its degrees of freedom."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -75,6 +76,11 @@ class MultivariateT(StudentTails, MultivariateScaleMixture):
 
     family = "t"
     parameters = (LOC, SCATTER, DF)
+
+    def to_scipy(self) -> Any:
+        from scipy.stats import multivariate_t
+
+        return multivariate_t(self.loc, self.scatter, self.df)
 
 
 class MultivariateSkewT(StudentTails, MultivariateScaleMixture):

@@ -63,6 +63,10 @@ class Multivariate(Distribution):
         std = np.where(std < np.inf, std, np.nan)
         return np.clip(cov / std[..., None] / std[..., None, :], -1, 1)
 
+    def to_scipy(self) -> Any:
+        """The same law as one of scipy's, which has only the multivariate normal and t."""
+        raise DataError("scipy has no such multivariate law; convert one column's marginal().")
+
     def marginal(self, indices: Any) -> Any:
         """The law of the columns at `indices`, in that order. One column has a univariate law."""
         chosen = [

@@ -1,6 +1,7 @@
 """The methods of a law of one column."""
 
 from abc import abstractmethod
+from typing import Any
 
 import numpy as np
 
@@ -114,6 +115,12 @@ class Univariate(Distribution):
             return modes[0]
         highest = np.fmax(self._logpdf(modes), -np.inf).argmax(axis=0)
         return np.take_along_axis(modes, highest[None], axis=0)[0]
+
+    def to_scipy(self) -> Any:
+        """The same law as a frozen `scipy.stats.rv_continuous`, for scipy's own tools."""
+        from skewkit.distributions.base.scipy_view import ScipyView
+
+        return ScipyView(self).frozen()
 
     @abstractmethod
     def _log_tail(self, x: Array, upper: bool) -> Array:
