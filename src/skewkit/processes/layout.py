@@ -42,7 +42,7 @@ class Layout:
             gaps = np.diff(points[:, 0] / self.units[0])
             shortest = np.quantile(gaps[gaps > 0], 0.1, method="lower") / np.pi
         along = -np.log([_LONGEST * self.extent, shortest])
-        limits = [along if a == b else (-8.0, 8.0) for a, b in self._axes]
+        limits = [along if a == b else (-4.0, 4.0) for a, b in self._axes]
         limits += [np.log(_SHAPES[self.name])] if self.shaped else []
         limits += [(1e-12 if settings.nugget else 0.0, _MOST_NUGGET)] * self.noisy
         self.lower, self.upper = np.array(limits).T

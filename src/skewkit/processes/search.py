@@ -15,10 +15,11 @@ from skewkit.processes.layout import Layout
 from skewkit.processes.likelihood import ProcessLikelihood
 from skewkit.processes.settings import Settings
 from skewkit.processes.solvers import Dense, Kalman, Solver, Vecchia
-from skewkit.processes.starts import kernel_starts
+from skewkit.processes.starts import kernel_starts, starts_around
 
 _ROUGH = 0.01  # The tolerance of every climb but the last.
 _RIVAL = 4.0  # Peaks further below the best than this are given up.
+_SMALL = 500  # Up to so many rows, rival maxima are common and climbs are cheap.
 _EVERY_ROW = slice(None)
 
 
@@ -65,14 +66,16 @@ class Search:
             yield Level(Kalman(points))
             return
         dense = self._solver == "dense"
-        whole = Vecchia(points, self._guide, 30 if dense else neighbours)
-        if rows > 120:
-            yield Level(*whole.thinned(800, 10))
+        neighbours = 30 if dense else neighbours
+        whole = Vecchia(points, self._guide, neighbours)
+        if rows > (200 if dense else 0):
+            few = 20 if rows <= _SMALL or self._layout.name == "squared-exponential" else 10
+            yield Level(*whole.thinned(800, few))
             if not self._layout.isotropic:
-                whole = Vecchia(points, self._guide, 30 if dense else neighbours)
+                whole = Vecchia(points, self._guide, neighbours)
         if rows > 40_000:
             yield Level(*whole.thinned(8000, neighbours))
-        if not dense or rows > 400:
+        if not dense or rows > _SMALL:
             yield Level(whole)
         if dense:
             yield Level(Dense(points), guide=whole)
@@ -97,7 +100,12 @@ class Search:
                     likelihood.nugget / residuals.var(), 1e-12, self._layout.upper[-1]
                 )
         peaks = [ascend(likelihood, np.append(start, warp), _ROUGH) for start in starts]
-        kernel = max(peaks, key=_height).at.point[: self._layout.size]
+        best, size = max(peaks, key=_height), self._layout.size
+        if len(self._points) <= _SMALL:
+            doubtful = any(_height(peak) < _height(best) - 5 * _ROUGH for peak in peaks)
+            for start in starts_around(self._layout, best.at.point[:size], doubtful):
+                peaks.append(ascend(likelihood, np.append(start, best.at.point[size:]), _ROUGH))
+        kernel = max(peaks, key=_height).at.point[:size]
         return peaks + [ascend(likelihood, np.append(kernel, other), _ROUGH) for other in others]
 
     def run(self, latents: list[Latent]) -> list[Found]:
@@ -121,7 +129,7 @@ class Search:
                     advance(1)
                 best = min(found, key=lambda each: each.bic)
                 self._guide = self._layout.kernel(best.peak.at.point)
-            tolerance = 1e-7 if len(self._points) <= 400 else 1e-5
+            tolerance = 1e-7 if len(self._points) <= _SMALL else 1e-5
             found = [
                 each._replace(peak=ascend(each.likelihood, each.peak, tolerance))
                 if each.bic < best.bic + 1

@@ -13,7 +13,9 @@ def kernel_starts(layout: Layout, points: Array, residuals: Array) -> list[Array
     length, nugget = _from_variogram(layout, residuals / residuals.std())
     if layout.name == "oscillator":
         times = points[:, 0] / layout.units[0]
-        starts = [layout.point(1 / w, damping, nugget) for w, damping in _peaks(times, residuals)]
+        # The sharpest peak leaves most to the noise.
+        peaks = zip(_peaks(times, residuals), (nugget + 0.5, nugget, nugget), strict=True)
+        starts = [layout.point(1 / w, damping, noise) for (w, damping), noise in peaks]
         return [
             *starts,
             layout.point(length / 2, 1.0, nugget),
@@ -27,6 +29,31 @@ def kernel_starts(layout: Layout, points: Array, residuals: Array) -> list[Array
     if not layout.isotropic and layout.units.max() > 2 * layout.units.min():
         starts.append(layout.point(length * layout.units.min() / layout.units, 0.7, nugget))
     return starts
+
+
+def starts_around(layout: Layout, point: Array, doubtful: bool) -> list[Array]:
+    """Where a higher maximum may lie: at the other end of the shape, or in another direction."""
+    starts = []
+    metric = len(layout.moves) - layout.shaped
+    if layout.shaped:
+        start = point.copy()
+        if layout.name == "oscillator":
+            start[metric] = -9.0
+        else:  # A smoother kernel reaches as far with a shorter length.
+            start[metric] = 2.0 if point[metric] < 0.5 else -1.0
+            along = layout.moves[:metric, 0] == layout.moves[:metric, 1]
+            start[:metric] += along * (start[metric] - point[metric]) / 2
+        start[metric + 1 :] = 1.5 * start[metric + 1 :] + 0.05
+        starts.append(start)
+    count = (2 + 4 * doubtful) * (not layout.isotropic) + 2 * doubtful
+    rng = np.random.default_rng(0)
+    for index in range(count):
+        start = layout.point(layout.extent / 10, 1.0, (0.02, 0.5)[index % 2])
+        if index % 4 < 2:
+            start[:metric] = point[:metric]
+        start[:metric] += 0.7 * rng.standard_normal(metric)
+        starts.append(start)
+    return [np.clip(start, layout.lower, layout.upper) for start in starts]
 
 
 def _from_variogram(layout: Layout, values: Array) -> tuple[float, float]:
@@ -61,5 +88,5 @@ def _peaks(times: Array, values: Array) -> list[tuple[float, float]]:
         half = (width * at).astype(int)
         low, high = at - half, np.minimum(at + half + 1, len(power))
         best = at[((totals[high] - totals[low]) / (high - low) * at**tilt).argmax()]
-        found.append((2 * np.pi * best / (size * step), max(2 * width, min(0.3, 2 / best), 0.003)))
+        found.append((2 * np.pi * best / (size * step), max(2 * width, min(0.1, 2 / best))))
     return found
