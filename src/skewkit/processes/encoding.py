@@ -1,5 +1,6 @@
 """Dates as days since 1970, and categories as codes."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from skewkit.core.errors import DataError
 from skewkit.core.text import listed
 
 _MILLISECONDS = 86_400_000
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _DATES = ("date", "datetime", "datetime64", "period")
 
 
@@ -40,7 +42,8 @@ def _stamps(column: Any, utc: bool = False) -> Any:
 
 def zone_of(column: Any) -> str | None:
     """The time zone of a column of dates, "" if it has none, or None if it is not dates."""
-    if _kind(column) not in _DATES:
+    kind = _kind(column)
+    if kind not in _DATES and not (kind == "string" and _ISO_DATE.search(str(_cells(column)[:5]))):
         return None
     try:
         zone = str(_stamps(column).tz or "")
@@ -68,7 +71,7 @@ def as_days(column: Any, name: str, zone: str | None) -> Any:
             return (ticks.as_unit("us").to_numpy() - np.datetime64(0, "us")) / np.timedelta64(
                 1, "D"
             )
-    raise DataError(f"Column {name!r} must hold dates, such as 2024-03-31, as it did in the fit.")
+    raise DataError(f"Column {name!r} must hold dates, such as 2024-03-31, in every row.")
 
 
 def as_dates(days: Array, zone: str) -> Any:

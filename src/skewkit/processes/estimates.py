@@ -87,6 +87,9 @@ class Estimates:
         free = room > 0
         curvature = Curvature(self._peak.information[np.ix_(free, free)], free, steps)
         table, loose = parameter_table(cast(Any, self), self._point, curvature)
+        if "damping" in held:  # Then tau is at a limit too.
+            rows = ((*row[:2], *[np.nan] * 3) if row[0] == "tau" else row for row in table.rows)
+            table = Table(table.header, tuple(rows))
         status, notes = "converged", []
         if held:
             status = "boundary"

@@ -93,8 +93,7 @@ def fit_data(data: Data, settings: Settings, notes: list[str]) -> Process:
         table, status, remarks = estimates.report()
         remarks += _uncorrelated(best, design.columns)
     if others:
-        behind = [f"{each.likelihood.latent.name} by {each.bic - best.bic:.1f}" for each in others]
-        notes.append(f"BIC chose the warp {latent.name!r}, ahead of {listed(behind)}.")
+        notes.append(_choice(best, others))
     if solver == "vecchia":
         notes.append(
             f"The likelihood is Vecchia's approximation with {settings.neighbours} neighbours, "
@@ -199,6 +198,19 @@ def _latent(values: Array, warp: str, two_stage: bool) -> Latent:
 
     law = fit(values, f"{warp}-lognormal").dist
     return Latent(values, warp, KappaWarp(kappa=law.kappa, scale=law.scale))
+
+
+def _choice(best: Found, others: list[Found]) -> str:
+    behind = [
+        f"{each.likelihood.latent.name} by {each.bic - best.bic:.1f}"
+        for each in others
+        if not each.bent_to_limit
+    ]
+    note = f"BIC chose the warp {best.likelihood.latent.name!r}, ahead of {listed(behind)}."
+    unfit = (
+        " The scaled-kappa warp was left out, as ties or a stray value drove kappa to its limit."
+    )
+    return note + unfit * (len(behind) < len(others))
 
 
 def _uncorrelated(found: Found, design: Array) -> list[str]:

@@ -44,7 +44,7 @@ class Layout:
         along = -np.log([_LONGEST * self.extent, shortest])
         limits = [along if a == b else (-4.0, 4.0) for a, b in self._axes]
         limits += [np.log(_SHAPES[self.name])] if self.shaped else []
-        limits += [(1e-12 if settings.nugget else 0.0, _MOST_NUGGET)] * self.noisy
+        limits += [(1e-100 if settings.nugget else 0.0, _MOST_NUGGET)] * self.noisy
         self.lower, self.upper = np.array(limits).T
         self.size = len(limits)
 

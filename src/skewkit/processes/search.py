@@ -37,6 +37,16 @@ class Found(NamedTuple):
     n_params: int
 
     @property
+    def bent_to_limit(self) -> bool:
+        """Whether kappa ran to its upper limit, which ties or a stray value can make it do."""
+        latent = self.likelihood.latent
+        return latent.size > 0 and self.peak.at.point[-latent.size] >= latent.upper[0]
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        return self.bent_to_limit, self.bic
+
+    @property
     def bic(self) -> float:
         return charge("bic", self.n_params, self.likelihood.rows) - 2 * self.peak.at.loglik
 
@@ -97,7 +107,7 @@ class Search:
         if likelihood.nugget:
             for start in starts:
                 start[-1] = np.clip(
-                    likelihood.nugget / residuals.var(), 1e-12, self._layout.upper[-1]
+                    likelihood.nugget / residuals.var(), 1e-100, self._layout.upper[-1]
                 )
         peaks = [ascend(likelihood, np.append(start, warp), _ROUGH) for start in starts]
         best, size = max(peaks, key=_height), self._layout.size
@@ -127,7 +137,7 @@ class Search:
                     count = parameter_count(self._layout, self._design, latent.name, self._settings)
                     found += [Found(likelihood, peak, count) for peak in peaks[latent.name]]
                     advance(1)
-                best = min(found, key=lambda each: each.bic)
+                best = min(found, key=lambda each: each.rank)
                 self._guide = self._layout.kernel(best.peak.at.point)
             tolerance = 1e-7 if len(self._points) <= _SMALL else 1e-5
             found = [
@@ -136,7 +146,7 @@ class Search:
                 else each
                 for each in found
             ]
-        ranked = sorted(found, key=lambda each: each.bic)
+        ranked = sorted(found, key=lambda each: each.rank)
         names = [each.likelihood.latent.name for each in ranked]
         return [each for place, each in enumerate(ranked) if names[place] not in names[:place]]
 

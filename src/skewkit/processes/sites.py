@@ -6,7 +6,7 @@ import numpy as np
 
 from skewkit.core.errors import DataError, require_integer
 from skewkit.processes.encoding import as_dates
-from skewkit.processes.inputs import Data
+from skewkit.processes.inputs import Data, middle
 from skewkit.processes.validation import require_times
 
 MOST_ROWS = 25_000_000
@@ -36,16 +36,32 @@ def future(data: Data, steps: int | None) -> Any:
     require_integer("steps", steps, 1, MOST_ROWS)
     if name in data.inputs.zones:
         dates = as_dates(times[-60:], data.inputs.zones[name])
-        # A gap in the series hides the rule of the whole, but not that of its end.
-        rules = (pd.infer_freq(dates[-count:]) for count in (60, 24, 12, 6) if len(dates) > 2)
-        if rule := next(filter(None, rules), None):
+        if rule := _calendar_rule(dates):
             try:
-                return pd.DataFrame(
-                    {name: pd.date_range(dates[-1], periods=steps + 1, freq=rule)[1:]}
-                )
+                later = pd.date_range(dates[-1], periods=steps + 1, freq=rule)[1:]
             except (ValueError, OverflowError):
                 raise DataError(f"{steps:,} steps run past the end of the calendar.") from None
+            return pd.DataFrame({name: later})
     gaps = np.diff(times)
     step = np.quantile(gaps, 0.5, method="lower")
     step = gaps[abs(gaps / step - 1) < 1e-3].mean()  # Rounding errors cancel.
     return data.inputs.frame(times[-1] + step * np.arange(1, steps + 1)[:, None])
+
+
+def _calendar_rule(dates: Any) -> Any:
+    """Whole months or days, even with gaps; or another rule, such as working days; or None."""
+    import pandas as pd
+
+    months = np.diff(dates.year * 12 + dates.month)
+    if months.min() > 0 and (dates.is_month_end.all() or dates.day.nunique() == 1):
+        count = int(middle(months))
+        return (
+            pd.offsets.MonthEnd(count) if dates.is_month_end.all() else pd.DateOffset(months=count)
+        )
+    if rule := pd.DatetimeIndex(dates, freq="infer").freq:
+        return rule
+    if len(set(dates.time)) > 1:
+        return None
+    days = int(middle(np.diff(dates.tz_localize(None)) // np.timedelta64(1, "D")))
+    working = days == 1 and len(dates) > 10 and dates.dayofweek.max() < 5
+    return pd.offsets.BDay() if working else pd.DateOffset(days=days)
