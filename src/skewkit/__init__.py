@@ -7,7 +7,7 @@ __version__ = "0.1.0.dev0"
 
 # Names load on first use, so that `import skewkit` costs nothing.
 _HOMES = {
-    "Analysis": "reporting.report",
+    "Analysis": "reporting.analysis",
     "AveragedEstimate": "fitting.estimate",
     "BayesianRegression": "regression.bayes.result",
     "Censored": "core.censored",
@@ -16,6 +16,7 @@ _HOMES = {
     "Estimate": "fitting.estimate",
     "Fit": "fitting.result",
     "Goodness": "fitting.goodness",
+    "GroupedReport": "reporting.report",
     "Groups": "core.groups",
     "LikelihoodRatio": "fitting.likelihood_ratio",
     "MLRegression": "regression.ml",
@@ -123,9 +124,10 @@ if TYPE_CHECKING:
     from skewkit.regression.ml import MLRegression as MLRegression
     from skewkit.regression.ranking import Ranking as Ranking
     from skewkit.regression.regress import regress as regress
+    from skewkit.reporting.analysis import Analysis as Analysis
     from skewkit.reporting.analyze import analyze as analyze
     from skewkit.reporting.plots import plot as plot
-    from skewkit.reporting.report import Analysis as Analysis
+    from skewkit.reporting.report import GroupedReport as GroupedReport
     from skewkit.reporting.report import Report as Report
 
 

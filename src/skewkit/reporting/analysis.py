@@ -119,9 +119,16 @@ def analysed(
 
     # Tests of dependence have no bearing on one column, which is not worth a note.
     tests = [name for name in TESTS if dim > 1 or "copula" not in name]
-    normality = attempt(
-        "Normality was not tested", lambda: check_normality(observations, tests, seed=seed)
-    )
+    normality = None
+    if observations.upper is None:
+        normality = attempt(
+            "Normality was not tested", lambda: check_normality(observations, tests, seed=seed)
+        )
+    else:
+        name = observations.names[0]
+        notes.append(
+            f"Column {name!r} is censored, so it is fitted alone and not tested for normality."
+        )
     replicates = 199 if dim == 1 else 99
     goodness = attempt(
         "The fit was not tested", lambda: best.goodness_of_fit(replicates=replicates, seed=seed)

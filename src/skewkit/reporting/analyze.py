@@ -12,7 +12,6 @@ from skewkit.core.arrays import Array
 from skewkit.core.columns import read_numbers, split_columns
 from skewkit.core.errors import DataError, require_integer
 from skewkit.core.groups import by_group
-from skewkit.core.text import listed
 from skewkit.reporting.analysis import Analysis, analysed
 from skewkit.reporting.measurements import CODES, TEXT, measurements, not_measured
 from skewkit.reporting.recipe import Recipe, origin_of
@@ -26,6 +25,7 @@ MOST_JOINT_COLUMNS = 8
 _ROWS_PER_COLUMN = 5
 MAX_ANALYSES = 2000
 _MOST_CATEGORIES = 12
+_TECHNICAL = ("recorded to a step", "of the replicates")
 
 
 def analyze(
@@ -103,10 +103,6 @@ class _Plan:
                 raise refusals[0]
             censored = [n for n, part in found.items() if part.best.observations.upper is not None]
             exact = {n: read_numbers(columns[n], n)[0] for n in found if n not in censored}
-            if censored and len(found) > 1:
-                notes.append(
-                    f"A censored column is only analysed on its own: {listed(map(repr, censored))}."
-                )
             if len(exact) > 1 and (objection := self._objection(exact)):
                 notes.append(f"The columns were not fitted together: {objection}.")
             elif len(exact) > 1:
@@ -137,7 +133,7 @@ def _labelled_notes(parts: list[tuple[str, Analysis]]) -> list[str]:
     for label, part in parts:
         for note in part.notes:
             on_the_fit = note in part.best.notes and note not in part.comparison.notes
-            if not on_the_fit and not note.startswith("Values are recorded to a step"):
+            if not on_the_fit and not any(words in note for words in _TECHNICAL):
                 labels.setdefault(note, []).append(label)
     return [
         note if repr(names[0]) in note else f"{some(names)}: {note}"

@@ -88,7 +88,8 @@ def _goodness(analysis: "Analysis") -> str:
             f"Even this model fits badly {p_value}: the data strays from it more than chance "
             "explains. Treat its figures as rough, above all for extreme values."
         )
-    return f"The model fits: the data strays from it no more than chance explains {p_value}."
+    fits = "The model fits" + ", though only just" * (analysis.goodness.p_value <= 0.1)
+    return f"{fits}: the data strays from it no more than chance explains {p_value}."
 
 
 def _expected(analysis: "Analysis") -> str:

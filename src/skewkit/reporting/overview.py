@@ -1,6 +1,7 @@
 """A whole report in brief: its conclusions, and one line for each analysis."""
 
 import math
+import shlex
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -129,10 +130,12 @@ def _shapes(parts: Mapping[str, Analysis], noun: str) -> str:
         sentences.append(f"Every {noun} tested is consistent with a normal distribution.")
     elif tested and not normal:
         none = f"Neither {noun}" if tested == 2 else f"None of the {tested} {noun}s"
-        sentences.append(f"{none} is normal.")
+        sentences.append(f"{none}{' tested' * bool(untested)} is normal.")
     elif tested:
         verb = "is" if len(others) == 1 else "are"
-        sentences.append(f"{len(others)} of the {tested} {noun}s {verb} not normal.")
+        sentences.append(
+            f"{len(others)} of the {tested} {noun}s{' tested' * bool(untested)} {verb} not normal."
+        )
     ways: dict[str, list[str]] = {}
     for name in others:
         way = next((text for key, text in _MEANINGS.items() if key in _shape(parts[name])), None)
@@ -142,8 +145,11 @@ def _shapes(parts: Mapping[str, Analysis], noun: str) -> str:
     if normal and others:
         many = f"the other {len(normal)}"
         sentences.append(f"Consistent with normal: {listed(normal) if len(normal) < 5 else many}.")
-    if untested:
-        sentences.append(f"Could not be tested for normality: {some(untested)}.")
+    censored = _where(parts, lambda part: _shape(part) == "censored")
+    if censored:
+        sentences.append(f"Censored, so fitted but not tested for normality: {some(censored)}.")
+    if rest := [name for name in untested if name not in censored]:
+        sentences.append(f"Could not be tested for normality: {some(rest)}.")
     if others and tested >= 10:
         sentences.append(f"One normal {noun} in twenty fails the test by chance.")
     return "\n".join(sentences)
@@ -191,7 +197,7 @@ def _splits(report: "Report") -> list[Finding]:
     text = (
         f"Column {first!r} accounts for a quarter or more of the variation in "
         f"{some(columns[first])}. One model for all rows mixes its groups, so analyse them apart "
-        "with the option `by`."
+        f"(--by {shlex.quote(first)})."
     )
     also = f" {some(map(repr, others), 3)} would also be worth trying." if others else ""
     return [Finding("Hidden groups", text + also)]
@@ -215,4 +221,5 @@ def _cautions(parts: Mapping[str, Analysis]) -> list[Finding]:
 
 
 def _piled(part: Analysis) -> bool:
-    return any(" tied at " in note for note in part.comparison.notes)
+    exact = part.best.observations.upper is None
+    return exact and any(" tied at " in note for note in part.comparison.notes)

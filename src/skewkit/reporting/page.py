@@ -105,7 +105,7 @@ def _section(title: str, part: Analysis, numbers: Iterator[int]) -> dict[str, An
     tables: dict[str, list[Any]] = {}
     if number < MOST_DETAILED:
         tables["Ranking of the models"] = part.comparison.ranking(8)
-        tables["Parameters of the best model, with 95% intervals"] = [part.best.estimates]
+        tables["Parameters, with 95% intervals"] = [part.best.estimates]
         if part.normality:
             tests = part.normality.stored_tests
             shown = Table(("test", "statistic", "p-value"), tuple(row[:3] for row in tests.rows))

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from scipy.special import betaincinv
 
 from skewkit.core.arrays import Array
-from skewkit.core.text import counted
 from skewkit.reporting.empirical import Empirical
 from skewkit.reporting.plots import style
 from skewkit.reporting.plots.style import BAND, BAR, BLUE, GREY, SERIES
@@ -57,7 +56,7 @@ class Column:
                 ax.stairs(tops, edges, baseline=exact / widths, fill=True, label=text, **hatched)
             ax.vlines(edges[1:-1], 0, np.maximum(tops[1:], tops[:-1]), color="white", lw=0.6)
             outside = np.sum((self.data.exact < edges[0]) | (self.data.exact > edges[-1]))
-            name += f" ({counted(outside, 'value')} off the scale)" if outside else ""
+            name = style.off_scale(name, outside)
             highest = np.clip(curve.max(), tops.max(), 2 * tops.max())
             ax.set_ylim(0, 1.3 * highest)
         else:

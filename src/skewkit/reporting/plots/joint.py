@@ -64,17 +64,21 @@ class Joint:
         lines = ax.contour(x, y, heights, levels, colors=BLUE, linewidths=[0.6, 1, 1.5])
         lines.set(linestyle="-", zorder=3)
         ax.use_sticky_edges = False
+        beyond = (points < low - 2 * (high - low)) | (points > high + 2 * (high - low))
+        kept = ~beyond.any(axis=1)
         if self._clusters is not None:
-            for index in np.unique(self._clusters):
-                members, name = points[self._clusters == index], cluster_name(index)
+            for index in np.unique(self._clusters[kept]):
+                members, name = points[kept & (self._clusters == index)], cluster_name(index)
                 style.dots(ax, *members.T, colour=SERIES[index], marker=MARKERS[index], label=name)  # type: ignore[misc]
             style.legend(ax)
         elif self.data:
-            style.dots(ax, points[:, 0], points[:, 1], style.GREY)
+            style.dots(ax, points[kept, 0], points[kept, 1], style.GREY)
         title = "50, 80 and 95% contours"
         if self.data:
             title = style.sampled(title, len(points), len(self.data.values))
-        style.label(ax, self.names[pair[0]], self.names[pair[1]], title)
+        lost = beyond.sum(axis=0) * bool(self.data)
+        across, up = (style.off_scale(self.names[k], n) for k, n in zip(pair, lost, strict=True))
+        style.label(ax, across, up, title)
 
     def chi_square(self, ax: Axes) -> None:
         """Squared Mahalanobis distances against those of normal data."""

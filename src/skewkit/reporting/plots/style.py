@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import AutoLocator, FuncFormatter, LogLocator, NullLocator
 
 from skewkit.core.arrays import Array
-from skewkit.core.text import printable
+from skewkit.core.text import counted, printable
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 BLUE, RED = "#0072b2", "#d55e00"
@@ -49,7 +49,7 @@ def label(ax: Axes, x: str, y: str, title: str) -> None:
         if isinstance(locator := axis.get_major_locator(), AutoLocator):
             locator.set_params(nbins=6 if axis is ax.xaxis else 5)
     ax.set_xlabel(shortened(x), **LITERAL)
-    ax.set_ylabel(shortened(y, 36), **LITERAL)
+    ax.set_ylabel(shortened(y), **LITERAL)
     ax.set_title(shortened(title, 44), y=1.0, **LITERAL)
 
 
@@ -93,6 +93,11 @@ def some_rows(values: Array, most: int = 4000) -> Array:
         return np.arange(len(values))
     drawn = np.random.default_rng(0).choice(len(values), most, replace=False)
     return np.unique(np.concatenate([drawn, values.argmin(axis=0), values.argmax(axis=0)]))
+
+
+def off_scale(name: str, count: Any) -> str:
+    """An axis's label, which owns up to the gross outliers that are not drawn."""
+    return f"{shortened(name, 22)} ({counted(count, 'value')} off the scale)" if count else name
 
 
 def sampled(title: str, shown: int, rows: int) -> str:
