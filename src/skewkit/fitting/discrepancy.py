@@ -11,7 +11,7 @@ from skewkit.fitting.recording import Recording
 _EDGE = 1e-12  # No probability is taken nearer than this to 0 or 1.
 _NARROW = 1e-7  # An interval with less probability is as good as a point.
 _KNOTS = 160
-_REFERENCE = 4  # Draws from a law of several columns for each row of data.
+_LEAST_DRAWS = 3000  # From a law of several columns, to stand for it.
 
 
 def anderson_darling(low: Array, high: Array) -> float:
@@ -67,24 +67,38 @@ def discrepancy(
 
 
 def _joint(law: Any, values: Array, recording: Recording, generator: np.random.Generator) -> float:
-    """The root sum of squares of the statistics of several views, against draws from the law.
+    """The largest of the statistics of several views, against draws from the law.
 
-    The views are the density, which sees tails and gaps in any direction, each column, and the
-    sum and difference of each column and the next. A law fitted to rounded values has taken up
-    their rounding error, so its draws are not rounded; the same noise on both breaks the ties.
+    The views are the density, which sees tails and gaps in any direction; each column; the sum
+    and difference of each column and the next; and the direction of most skew. A law fitted to
+    rounded values has taken up their rounding error, so its draws are not rounded. The same noise
+    on both breaks the ties.
     """
     count, dim = values.shape
-    both = np.vstack([values, law.rvs(max(1000, _REFERENCE * count), generator)])
+    both = np.vstack([values, law.rvs(max(_LEAST_DRAWS, 4 * count), generator)])
     if (steps := recording.steps(both)).any():
         both += steps * (generator.random(both.shape) - 0.5)
     low, middle, high = np.sort(both[count : count + 1000], axis=0)[[250, 500, 750]]
     columns = ((both - middle) / (high - low)).T
     first, second = columns[: dim if dim > 2 else 1], np.roll(columns, -1, axis=0)
     second = second[: len(first)]
-    views = np.vstack([law.logpdf(both), columns, first + second, first - second])
+    views = np.vstack(
+        [law.logpdf(both), columns, first + second, first - second, _most_skewed(columns, count)]
+    )
     own, drawn = np.sort(views[:, :count]), np.sort(views[:, count:])
     ranks = np.array([each.searchsorted(row) for row, each in zip(own, drawn, strict=True)])
     chances = (ranks + 0.5) / (drawn.shape[1] + 1)
     odd = np.arange(1, 2 * count, 2)
     statistics = -count - (np.log(chances) @ odd + np.log1p(-chances) @ odd[::-1]) / count
-    return float(np.linalg.norm(statistics))
+    return float(statistics.max())
+
+
+def _most_skewed(columns: Array, count: int) -> Array:
+    """The projection along which the first `count` rows are most skewed beside the others."""
+    near = columns * np.fmin(1, 4 / abs(columns).max(axis=0))  # Heavy tails must not decide it.
+    near -= near[:, count:].mean(axis=1, keepdims=True)
+    variances, axes = np.linalg.eigh(np.cov(near[:, count:]))
+    whitener = (axes / np.sqrt(variances.clip(1e-15))).T
+    white = whitener @ near
+    cubes = white * ((white**2).sum(axis=0) - len(white) - 2)
+    return (cubes[:, :count].mean(axis=1) - cubes[:, count:].mean(axis=1)) @ whitener @ columns

@@ -24,7 +24,7 @@ class Goodness(Result):
     """The result of `Fit.goodness_of_fit`.
 
     Attributes:
-        statistic: Anderson and Darling's; for several columns, a combination of several.
+        statistic: Anderson and Darling's; for several columns, the largest of several views.
         p_value: The chance of so large a statistic if the model is right.
         replicates: How many bootstrap samples that rests on.
         rows: How many of the observations were tested.

@@ -77,7 +77,7 @@ class Profiler:
 
     @cached_property
     def _scouts(self) -> list[_Stop]:
-        """Other starts, such as with the skew reversed. A mixture has none, lest they swap components."""
+        """Other starts, as with the skew reversed. A mixture has none, lest components swap."""
         likelihood, summary = self._surface.likelihood, self._surface.sample.summary(1024)
         if likelihood.model.components > 1:
             return []
