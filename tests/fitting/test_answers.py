@@ -103,7 +103,8 @@ def test_a_fit_at_the_normal_limit_allows_for_heavier_tails(family):
 
 
 @pytest.mark.parametrize("count", [1, 1e5])  # The second draws smaller samples, and rescales.
-def test_the_bootstrap_matches_the_exact_law_of_a_mean(count):
+def test_the_bootstrap_matches_the_exact_law_of_a_mean(count, monkeypatch):
+    monkeypatch.setattr("skewkit.fitting.intervals._BOOTSTRAP_ROWS", 500)
     fit = sk.fit(NORMAL, "normal", weights=np.full(len(NORMAL), count))
     answer = fit.quantile(0.5, method="bootstrap", replicates=299)
     stderr = NORMAL.std() / np.sqrt(fit.n_obs)

@@ -80,7 +80,7 @@ def _from_likelihood(
             notes.append(f"The likelihood is flat in {quantity.label}, so it was profiled.")
         if not (below and above):
             notes.append(f"A limit of {quantity.label} is set by the model, not by the data.")
-    return _Range(quantity, low, centre, high, spread * quantity.slope(centre))
+    return _Range(quantity, low, centre, high, float(spread * quantity.slope(centre)))
 
 
 def _bootstrapped(

@@ -98,7 +98,7 @@ def _precision_biased(law: Any) -> tuple[float, Any] | None:
 def row_scores(law: Any, rows: Observations) -> dict[str, Array]:
     """The columns that `Fit.annotate` adds. A mixture's scores are means over its components."""
     parts, chances = getattr(law, "components", [law]), posterior(law, rows).T
-    scores = {}
+    scores: dict[str, Any] = {}
     if len(parts) > 1:
         scores |= {"label": chances.argmax(axis=0), "label_probability": chances.max(axis=0)}
         scores |= {f"probability_{index}": each for index, each in enumerate(chances)}

@@ -73,7 +73,8 @@ class Profiler:
         peak = self._surface.peak
         assert peak.curvature
         held = ~peak.curvature.free
-        return held.any() and (abs(self._objective(peak.point[None])[1][0, held]) < 1e-6).any()
+        slopes = self._objective(peak.point[None])[1][0, held] if held.any() else np.empty(0)
+        return bool((abs(slopes) < 1e-6).any())
 
     @cached_property
     def _scouts(self) -> list[_Stop]:

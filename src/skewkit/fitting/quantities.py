@@ -89,7 +89,7 @@ class Quantile(Quantity):
         self.label = f"{100 * share:.10g}% quantile of {name}"
         self._share, self._column = share, column
         self.low, self.high = _marginal(law, column).support()
-        self._last = np.nan
+        self._last: Any = np.nan
 
     def of(self, law: Any) -> float:
         self._last = _marginal(law, self._column).ppf(self._share)

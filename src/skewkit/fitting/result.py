@@ -157,8 +157,8 @@ class Fit(Result, Questions[Estimate]):
         if data is None:
             frame = pd.DataFrame(in_place(rows.values, rows), columns=list(rows.names))
             if rows.upper is not None:
-                bounds = (in_place(side[:, 0], rows) for side in (rows.values, rows.upper))
-                frame[rows.names[0]] = Censored(*bounds).to_series()
+                lower, upper = (in_place(side[:, 0], rows) for side in (rows.values, rows.upper))
+                frame[rows.names[0]] = Censored(lower, upper).to_series()
         elif isinstance(data, pd.DataFrame):
             frame = data
         else:

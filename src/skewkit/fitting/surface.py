@@ -133,4 +133,4 @@ class Surface:
             peak = ascent.finish([start], TOLERANCE)[0]
         if peak is None and ascent.likelihood.skewed and self.fit.penalty is None:
             peak = ascent.screen([start], ascent.sample, -np.inf, penalized=True)[0]  # Too steep.
-        return peak and ascent.likelihood.distribution(peak.point)
+        return ascent.likelihood.distribution(peak.point) if peak else None
