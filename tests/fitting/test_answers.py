@@ -219,6 +219,7 @@ def test_bad_questions():
         (lambda: fit.quantity(lambda law: law.mean()), "not a number"),
         (lambda: fit.quantity(lambda law: law.median(), bounds=(0, 1)), "bounds must"),
         (lambda: fit.profile("df"), "is fixed"),
+        (lambda: sk.fit(NORMAL, "t", 2, fixed={"loc": [8, None]}).profile("loc[0]"), "is fixed"),
         (lambda: fit.profile("scal"), "did you mean 'scale'"),
         (lambda: joint.quantile(0.5), "give a `column`"),
         (lambda: degenerate.quantile(0.5), "degenerate"),

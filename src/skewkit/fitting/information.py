@@ -6,13 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.core.errors import DataError
 from skewkit.core.results import Table
 from skewkit.fitting.likelihood import Likelihood
 from skewkit.fitting.optimiser import Objective
 from skewkit.fitting.ranges import from_line, line_slope, to_line
 
-_Z_95 = NormalDist().inv_cdf(0.975)
 FLAT = 1e-9  # Of a unit-diagonal information matrix: an eigenvalue that may as well be 0.
+
+
+def normal_score(level: float) -> float:
+    """How many standard errors an interval of this level reaches on each side."""
+    if not (isinstance(level, float) and 0 < level < 1):
+        raise DataError(f"level must lie between 0 and 1, as in 0.95, but it is {level!r}.")
+    return -NormalDist().inv_cdf((1 - level) / 2)
 
 
 class Curvature(NamedTuple):
@@ -95,7 +102,7 @@ def parameter_table(
     names, *limits = zip(*likelihood.rows, strict=True)
     least, high, margin = np.array(limits)
     low = least - margin
-    reach = _Z_95 * stderr * line_slope(estimate, low, high)
+    reach = normal_score(0.95) * stderr * line_slope(estimate, low, high)
     lower, upper = from_line(to_line(estimate, low, high) + np.array([-reach, reach]), low, high)
     columns = np.array([estimate, stderr, np.maximum(lower, least), upper]).tolist()
     header = ("parameter", "estimate", "stderr", "lower", "upper")

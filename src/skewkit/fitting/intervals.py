@@ -12,7 +12,8 @@ from skewkit.core.errors import DataError, require_choice
 from skewkit.core.text import listed, number
 from skewkit.distributions.base import quietly
 from skewkit.fitting.estimate import METHODS, NUMBERS, AveragedEstimate, Estimate
-from skewkit.fitting.profile import Profiler, normal_score
+from skewkit.fitting.information import normal_score
+from skewkit.fitting.profiler import Profiler
 from skewkit.fitting.quantities import Quantity
 from skewkit.fitting.resampling import affordable_count, bootstrap, recording_of, require_replicates
 from skewkit.fitting.result import Fit
