@@ -3,9 +3,8 @@
 Usage: python validation/censored.py [SAMPLES]
 """
 
-import sys
-
 import numpy as np
+from study import over_seeds, print_header, print_row, sample_count
 
 import skewkit as sk
 
@@ -32,15 +31,16 @@ SCHEMES = {
     ),
 }
 
+
+def outcome(seed, scheme):
+    rng = np.random.default_rng(seed)
+    ranked = sk.compare(SCHEMES[scheme](rng.normal(size=ROWS), rng), "normal", (1, 2))
+    table = ranked.fits["normal"].params
+    return *((table["lower"] < [0, 1]) & (table["upper"] > [0, 1])), ranked.best.components > 1
+
+
 if __name__ == "__main__":
-    samples = int(sys.argv[1]) if len(sys.argv) > 1 else 400
-    print("| Censoring | `loc` covered | `scale` covered | Two components win |\n|---|---|---|---|")
-    for name, scheme in SCHEMES.items():
-        found = []
-        for seed in range(samples):
-            rng = np.random.default_rng(seed)
-            ranked = sk.compare(scheme(rng.normal(size=ROWS), rng), "normal", (1, 2))
-            table = ranked.fits["normal"].params
-            covered = (table["lower"] < [0, 1]) & (table["upper"] > [0, 1])
-            found.append([*covered, ranked.best.components > 1])
-        print("|", " | ".join([name, *(f"{share:.1%}" for share in np.mean(found, axis=0))]), "|")
+    print_header("Censoring", "`loc` covered", "`scale` covered", "Two components win")
+    for name in SCHEMES:
+        shares = np.mean(over_seeds(outcome, sample_count(400), name), axis=0)
+        print_row(name, *(f"{share:.1%}" for share in shares))

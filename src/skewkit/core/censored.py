@@ -1,5 +1,6 @@
 """Values that are known only to lie between two bounds."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -47,6 +48,7 @@ class Censored(Plain):
             raise DataError(
                 f"Row {halved.argmax() + 1} has one bound missing; an open side is -inf or inf."
             )
+        low, high = np.where((low == -np.inf) & (high == np.inf), np.nan, [low, high])
         if name is None:
             names = {getattr(side, "name", None) for side in (lower, upper)} - {None, ""}
             name = names.pop() if len(names) == 1 else "x"
@@ -54,6 +56,9 @@ class Censored(Plain):
 
     def __len__(self) -> int:
         return len(self.lower)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.to_series())
 
     def __getitem__(self, rows: Any) -> "Censored":
         return Censored(self.lower[rows], self.upper[rows], self.name)

@@ -93,7 +93,12 @@ class Censoring:
                 f"determine {counted(parameters, 'parameter')}."
             )
         below, above = self.lower == -np.inf, self.upper == np.inf
-        if parameters > 1 and not self.values.size and (below ^ above).all() and 0 < below.mean() < 1:
+        if (
+            parameters > 1
+            and not self.values.size
+            and (below ^ above).all()
+            and 0 < below.mean() < 1
+        ):
             limits = np.where(below, self.upper, self.lower).clip(-1e100, 1e100)
             under, over = (
                 np.average(limits[side], weights=self.counts[side]) for side in (below, above)

@@ -37,10 +37,10 @@ def compare(
     """Fit each family with each number of components, and rank them.
 
     `families` defaults to all that suit the number of columns and do not depend on units.
-    `criterion` is "aic", "bic" (the default), "edc" or "icl".
-    The other arguments are those of `fit`; `base` and `skewing` go to the
-    families that have them. A model never gets a lower log-likelihood than one nested in it,
-    unless it is penalised. A candidate that cannot be fitted is a row with its reason.
+    `criterion` is "aic", "bic" (the default), "edc" or "icl". The other arguments are those of
+    `fit`; `base` and `skewing` go to the families that have them. A model never gets a lower
+    log-likelihood than one nested in it, unless it is penalised. A candidate that cannot be fitted
+    is a row with its reason.
 
     Given a list of fitted regressions in place of data, it ranks those.
 

@@ -4,16 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from skewkit.distributions.registry import settings_for
+from skewkit.fitting.families import likelihood_type
 from skewkit.fitting.result import RANKED, Fit, charge
 
 _ROUNDING = "Its lead comes only from where loc falls among the rounded values."
 _INDEPENDENCE = (
     "It leads the normal only by leaving out correlations: independent normal columns do better."
-)
-_HIDDEN_GROUP = (
-    "Most of it is contamination around a narrow core. That core is a group of its own, which "
-    "the models with more components show."
 )
 
 
@@ -22,12 +18,13 @@ def fairly_ranked(fits: list[Fit], criterion: str) -> tuple[Fit, ...]:
     ranked = [fit for fit in fits if fit.status in RANKED]
     bar = _independent_normal(ranked, criterion)
     most = max(fit.components for fit in ranked)
-    # The families with a base law have no scatter matrix to pay for.
-    hollow = {
-        fit: _INDEPENDENCE
-        for fit in ranked
-        if getattr(fit, criterion) > bar and "base" in settings_for(fit.family)
-    } | {fit: _HIDDEN_GROUP for fit in ranked if fit.components < most and _hides_a_group(fit)}
+    hollow = {}
+    for fit in ranked:
+        kind = likelihood_type(fit.family)
+        if fit.components < most and (group := kind.hidden_group(fit.dist)):
+            hollow[fit] = group
+        elif not kind.correlates and getattr(fit, criterion) > bar:
+            hollow[fit] = _INDEPENDENCE
     winner = min(
         (fit for fit in ranked if fit not in hollow),
         key=lambda fit: getattr(fit, criterion) + 2 * fit.rounding_gain,
@@ -41,13 +38,6 @@ def fairly_ranked(fits: list[Fit], criterion: str) -> tuple[Fit, ...]:
         if fit in ranked and getattr(fit, criterion) < getattr(winner, criterion)
         else fit
         for fit in fits
-    )
-
-
-def _hides_a_group(fit: Fit) -> bool:
-    parts = getattr(fit.dist, "components", [fit.dist])
-    return any(
-        getattr(law, "contamination", 0) > 0.5 and law.precision_ratio < 0.05 for law in parts
     )
 
 

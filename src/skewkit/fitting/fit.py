@@ -50,6 +50,7 @@ def fit(
 
     Args:
         data: One column or several. Rows with a missing value are dropped, with a note.
+            One column may be `Censored`, or hold pandas intervals.
         family: A name such as "skew-t".
         components: How many of them to mix.
         weights: How many times each row counts.

@@ -63,6 +63,8 @@ class Likelihood(ABC):
     mixes: bool = False
     #: Whether there is skewness to estimate, which can run to infinity and be penalised.
     skewed: bool = False
+    #: Whether the model pays for a scatter matrix, and so contains the correlated normal.
+    correlates: bool = True
     #: Whether the gradient jumps. If so, it is a `kinks.KinkedLikelihood`.
     kinked: bool = False
     #: Whether the model is fitted to a sample of the data's logs.
@@ -162,6 +164,11 @@ class Likelihood(ABC):
     def label_loglik(self, point: Array, sample: Sample) -> float:
         """The weighted sum of the log posterior probability of each row's likeliest component."""
         return 0.0
+
+    @staticmethod
+    def hidden_group(law: Any) -> str:
+        """A sentence, if a fitted law has more groups than components; else ""."""
+        return ""
 
     def contains(self, family: str, components: int) -> bool:
         """Whether that model is a special case of this one, whose law `start_at` then takes."""

@@ -251,7 +251,7 @@ def _absorb(
             continue
         # The rule integrates twice the degree that it fits. A vast log needs fewer decimals.
         error = roughness * roughness * (0.1 + 30.0 * roughness * roughness) * exp(-behind)
-        if error < tolerance * (1.0 + own * own / 900.0) or tolerance > 1.0:
+        if error < tolerance * (1.0 + abs(own) / 3.0) or tolerance > 1.0:
             trees[spare, 0] = own
             for lane in range(1, len(lanes)):
                 mean = 0.0

@@ -7,6 +7,7 @@ import pkgutil
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
+from typing import Any
 
 from skewkit.core.observations import Observations
 from skewkit.fitting.families.generic import GenericLikelihood
@@ -22,12 +23,17 @@ def _likelihoods() -> dict[str, Callable[[Model, Sample], Likelihood]]:
     return found
 
 
+def likelihood_type(family: str) -> Any:
+    """The family's subclass of `Likelihood`."""
+    return _likelihoods().get(family, GenericLikelihood)
+
+
 def likelihood_for(model: Model, sample: Sample) -> Likelihood:
-    return _likelihoods().get(model.family, GenericLikelihood)(model, sample)
+    return likelihood_type(model.family)(model, sample)
 
 
 def on_logs(family: str) -> bool:
-    return getattr(_likelihoods().get(family), "on_logs", False)
+    return likelihood_type(family).on_logs
 
 
 def sample_for(observations: Observations, family: str) -> Sample:
@@ -36,4 +42,4 @@ def sample_for(observations: Observations, family: str) -> Sample:
 
 
 def forms_mixtures(family: str) -> bool:
-    return getattr(_likelihoods().get(family), "mixes", False)
+    return likelihood_type(family).mixes

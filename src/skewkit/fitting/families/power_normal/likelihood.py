@@ -30,7 +30,7 @@ _POWER_MARGIN = 10.0  # A bimodal power's standard error grows about as this plu
 
 
 class PowerNormalLikelihood(KinkedLikelihood):
-    censors = True
+    censors, correlates = True, False
 
     def __init__(self, model: Model, sample: Sample) -> None:
         self.model, self._whole = model, sample.exact

@@ -278,6 +278,16 @@ class ScaleMixtureLikelihood(Likelihood):
     def distribution(self, point: Array) -> Distribution:
         return self._keywords.law(self._ordered(point[None]))
 
+    @staticmethod
+    def hidden_group(law: Any) -> str:
+        for part in getattr(law, "components", [law]):
+            if getattr(part, "contamination", 0) > 0.5 and part.precision_ratio < 0.05:
+                return (
+                    "Most of it is contamination around a narrow core. That core is a group of its "
+                    "own, which the models with more components show."
+                )
+        return ""
+
     def contains(self, family: str, components: int) -> bool:
         own, plain = self.model.family, "skew-normal" if self._layout.skewed else "normal"
         simpler = own, own.removeprefix("skew-"), plain, "normal"
