@@ -100,7 +100,18 @@ def test_a_censored_column_is_fitted_and_ranked_on_its_own():
     assert part.best.dist.cdf(1.2) == pytest.approx(low.mean(), abs=0.05)
     text = " ".join(repr(report).split())
     assert f"{low.sum()} of the 120 values are censored" in text
-    assert "rest on the model alone" in text
+    assert "beyond a censoring limit are extrapolated" in text
+
+
+def test_a_few_rows_are_said_to_prove_little():
+    conclusions = " ".join(sk.analyze([1.0, 2.0, 4.0]).conclusions)
+    assert "cannot tell one shape from another" in conclusions
+    assert "clusters" not in conclusions
+
+
+def test_columns_of_unequal_length_are_refused():
+    with pytest.raises(sk.DataError, match="'b' has 3 rows but 'a' has 4"):
+        sk.analyze({"a": [1.5, 2, 3, 5], "b": [1.5, 2, 4]})
 
 
 def test_a_table_on_its_side_is_refused_at_once():

@@ -12,6 +12,7 @@ from skewkit.core.arrays import Array
 from skewkit.core.columns import read_numbers, split_columns
 from skewkit.core.errors import DataError, require_integer
 from skewkit.core.groups import by_group
+from skewkit.core.text import counted
 from skewkit.reporting.analysis import Analysis, analysed
 from skewkit.reporting.measurements import CODES, TEXT, measurements, not_measured
 from skewkit.reporting.recipe import Recipe, origin_of
@@ -47,17 +48,25 @@ def analyze(
     role = [by] if isinstance(by, str) else []
     chosen, notes = measurements(table, columns, besides=role)
     every, _ = split_columns(table)
+    rows = _row_count(every)
     _require_few(len(chosen), every[by] if role else by)
     others = {name: column for name, column in every.items() if name not in (*chosen, *role)}
     plan = _Plan(_categories(others), columns is not None, seed)
     call = {"columns": None if columns is None else tuple(chosen), "seed": seed or None}
     recipe = Recipe(*origin_of(table), call | {"by": by if role or by is None else True})
     if by is None:
-        rows = np.arange(np.size(next(iter(chosen.values()))))
-        report = plan.report(chosen, rows)
+        report = plan.report(chosen, np.arange(rows))
         return replace(report, recipe=recipe, notes=(*notes, *report.notes))
     groups = by_group(chosen | {name: every[name] for name in role}, by, plan.report)
     return GroupedReport(groups.by, groups.results, (*notes, *groups.notes), recipe)
+
+
+def _row_count(columns: Mapping[str, Any]) -> int:
+    lengths = sorted((len(np.atleast_1d(column)), name) for name, column in columns.items())
+    (fewest, short), (most, long) = lengths[0], lengths[-1]
+    if fewest < most:
+        raise DataError(f"Column {short!r} has {counted(fewest, 'row')} but {long!r} has {most:,}.")
+    return most
 
 
 def _require_few(columns: int, labels: Any) -> None:

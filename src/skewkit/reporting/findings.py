@@ -12,6 +12,10 @@ from skewkit.reporting.wording import describe, model_in_words, percent, some, w
 if TYPE_CHECKING:
     from skewkit.reporting.analysis import Analysis
 
+#: Below this, the data has little to say about shape.
+FEW_ROWS = 20
+TOO_FEW = "So few cannot tell one shape from another, and pass most tests for lack of evidence."
+
 
 class Finding(NamedTuple):
     """An answer, in one or more lines, that also reads well without its question."""
@@ -39,6 +43,10 @@ def findings(analysis: "Analysis") -> list[Finding]:
     elif len(best.columns) > 1 or len(np.ravel(best.dist.modes())) > 1:
         found.append(Finding("What does it look like?", describe(best)[0]))
     found.append(Finding("Any outliers?", _outliers(analysis), analysis.n_outliers > 0))
+    if best.n_obs < FEW_ROWS:
+        found.append(
+            Finding("How sure is this?", f"There are only {best.n_obs} rows. {TOO_FEW}", True)
+        )
     return found
 
 
@@ -114,7 +122,7 @@ def _expected(analysis: "Analysis") -> str:
         text += (
             " The model reaches below zero, where the data does not."
             if rows.upper is None
-            else " Figures beyond a censoring limit rest on the model alone."
+            else " Figures beyond a censoring limit are extrapolated."
         )
     return text
 
@@ -129,6 +137,8 @@ def _hidden(analysis: "Analysis") -> bool:
 def has_clusters(analysis: "Analysis") -> bool:
     """Whether the model has parts that stand apart, and do not just make up one shape."""
     best = analysis.best
+    if analysis.is_normal or best.n_obs < FEW_ROWS:
+        return False
     if len(best.columns) == 1:
         # Some valley must fall well below the lower of the humps beside it.
         for pair in pairwise(np.ravel(best.dist.modes())):
@@ -143,7 +153,7 @@ def has_clusters(analysis: "Analysis") -> bool:
 def _clusters(analysis: "Analysis") -> str:
     sentences = describe(analysis.best)
     if not has_clusters(analysis):
-        sentences.append("They overlap, so they may be one uneven shape and not real groups.")
+        sentences.append("They do not clearly stand apart, so they may not be real groups.")
     for name, share in list(analysis.matches.items())[:1]:
         sentences.append(f"Column {name!r} gives the cluster of {percent(share)} of the rows.")
     return "\n".join(sentences)

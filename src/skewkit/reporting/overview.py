@@ -9,7 +9,7 @@ from skewkit.core.text import counted, listed
 from skewkit.fitting.result import model_label
 from skewkit.normality import diagnosis
 from skewkit.reporting.analysis import Analysis
-from skewkit.reporting.findings import Finding, has_clusters
+from skewkit.reporting.findings import FEW_ROWS, TOO_FEW, Finding, has_clusters
 from skewkit.reporting.wording import model_in_words, some, writer
 
 if TYPE_CHECKING:
@@ -47,12 +47,17 @@ def glance(part: Analysis) -> Glance:
     )
     return Glance(
         shape=_shape(part),
-        model=model,
+        model=f"{model} or normal" if _normal_will_do(part) else model,
         fit="not tested" if not part.goodness else "badly" if part.fits_badly else "yes",
         median=write(median),
         range=f"{write(low)} to {write(high)}",
         figures=(part.best.n_obs, normal_p, model, fit_p, low, median, high),
     )
+
+
+def _normal_will_do(part: Analysis) -> bool:
+    normal = part.comparison.fits.get("normal")
+    return bool(part.is_normal and normal and 0 < normal.bic - part.best.bic < 2)
 
 
 def _shape(part: Analysis) -> str:
@@ -205,6 +210,11 @@ def _splits(report: "Report") -> list[Finding]:
 
 def _cautions(parts: Mapping[str, Analysis]) -> list[Finding]:
     found = []
+    if few := _where(parts, lambda part: part.best.n_obs < FEW_ROWS):
+        where = f" in {some(few)}" if len(few) < len(parts) else ""
+        found.append(
+            Finding("Few rows", f"There are under {FEW_ROWS} rows{where}. {TOO_FEW}", True)
+        )
     if bad := _where(parts, lambda part: part.fits_badly):
         text = f"Even the best model fits badly for {some(bad)}, so treat those figures as rough."
         found.append(Finding("Poor fit", text, True))
