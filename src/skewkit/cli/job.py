@@ -148,6 +148,10 @@ def _run(
 ) -> None:
     from skewkit.cli.display import progress_bars, show
 
+    if plot:
+        from skewkit.reporting.plots import picture_format, save_plot
+
+        picture_format(plot)
     with progress_bars():
         job = Job(file, {name: options.pop(name) for name in _READING})
         for path in filter(None, (plot, save)):
@@ -156,7 +160,5 @@ def _run(
         if save:
             sk.save(getattr(result, "process", result), save)
         if plot:
-            from skewkit.reporting.plots import save_plot
-
             save_plot(result, plot)
     show(result, job.answers, job.notes, as_json)

@@ -6,7 +6,6 @@ from importlib import import_module
 from pkgutil import walk_packages
 from typing import Any
 
-from skewkit import __version__
 from skewkit.core.errors import DataError
 from skewkit.core.files import PathName, replacing
 from skewkit.core.plain import Plain, from_plain, to_plain
@@ -38,7 +37,7 @@ def save(model: Any, path: PathName) -> None:
     arrays: dict[int, Any] = {}
     content = {"kind": kind, "model": to_plain(model, arrays)}
     content["arrays"] = [to_plain(array) for _, array in arrays.values()]
-    heading = {"format": FORMAT, "version": VERSION, "written_by": __version__}
+    heading = {"format": FORMAT, "version": VERSION}
     text = _encoded(heading | {"checksum": _checksum(content)} | content)
     require_size(len(text))
     with replacing(path) as file:

@@ -20,7 +20,6 @@ from skewkit.reporting.plots.kinds import kinds_of
 from skewkit.reporting.plots.panels import Panel, panels_of
 from skewkit.reporting.plots.style import THEME
 
-FORMATS = (".png", ".svg", ".pdf")
 _MOST_PANELS = 60
 _WIDTH, _HEIGHT = 4.4, 3.2
 
@@ -55,13 +54,18 @@ def plot(result: Any, kind: str | None = None, ax: Any = None, **options: Any) -
     return axes[0].get_figure(root=True)
 
 
+def picture_format(path: PathName) -> str:
+    if (suffix := Path(path).suffix.lower()[1:]) not in ("png", "svg", "pdf"):
+        raise DataError(f"Cannot draw {str(path)!r}: its name must end in .png, .svg or .pdf.")
+    return suffix
+
+
 def save_plot(result: Any, path: PathName) -> None:
     """Write a result's default plot to a .png, .svg or .pdf file. It needs no display."""
-    if (suffix := Path(path).suffix.lower()) not in FORMATS:
-        raise DataError(f"Cannot draw {str(path)!r}: its name must end in .png, .svg or .pdf.")
+    suffix = picture_format(path)
     figure = _laid_out(panels_of(kinds_of(result), None, {}), Figure)
     with _themed(), replacing(path) as file:
-        figure.savefig(file, format=suffix[1:], dpi=150 if len(figure.axes) <= 12 else 80)
+        figure.savefig(file, format=suffix, dpi=150 if len(figure.axes) <= 12 else 80)
 
 
 def as_svg(panel: Panel, left: float = 0.15) -> bytes:
