@@ -222,6 +222,13 @@ class TestWarped:
         halved = sk.Warped(sk.StudentT(df=[2, 2.5, 4]), sk.KappaWarp(kappa=0.5))
         assert_allclose(halved.mean(), [np.inf, 3.5, 2])
 
+    def test_the_warps_pole_is_a_mode_only_if_there_is_no_other(self):
+        # A log-t's density is stationary where (df + 1) y / (df + y**2) = -scale.
+        logged = sk.Warped(sk.StudentT(scale=[1, 2], df=4), sk.LogWarp())
+        assert_allclose(logged.modes(), [[np.exp(-1), 0]], rtol=1e-6)
+        rooted = sk.Warped(sk.Normal(loc=[1, 2.5]), sk.SqrtWarp())
+        assert_allclose(rooted.modes(), [[0, 4]], rtol=1e-6)
+
     def test_a_batch_equals_its_elements(self):
         loc, kappa = np.array([[-1.0], [2.0]]), np.array([0.0, 0.5, 2.0])
         batch = sk.Warped(sk.SkewNormal(loc=loc, shape=2), sk.KappaWarp(kappa=kappa))

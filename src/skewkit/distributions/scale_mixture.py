@@ -100,6 +100,10 @@ class UnivariateScaleMixture(ScaleMixture, Univariate):
     def _modes(self) -> Array:
         return super()._modes() if np.any(self._shape) else self._each(self.loc)[None]
 
+    def _mode_grid(self, axes: int) -> Array:
+        standard = type(self)(**self.state() | {"loc": 0.0, "scale": 1.0})
+        return self.loc + self.scale * Univariate._mode_grid(standard, axes)
+
     def _normal_shares(self) -> tuple[Values, Values]:
         """The weights of |N| and of an independent N in the skew-normal Z."""
         length = np.hypot(1, self._shape)

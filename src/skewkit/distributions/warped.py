@@ -16,6 +16,7 @@ from skewkit.distributions.warps import KappaWarp, LogWarp, Warp
 from skewkit.numerics import kappa_normal
 from skewkit.numerics.elementwise import elementwise
 from skewkit.numerics.integrals import log_integral
+from skewkit.numerics.modes import find_modes
 
 __all__ = ["Warped"]
 
@@ -75,7 +76,18 @@ class WarpedLaw(Univariate):
             mu = self._each(base.loc)
             found = elementwise(kappa_normal.latent_modes, mu, base.scale, warp.kappa, results=2)
             return warp.inverse(found[: 1 if np.isnan(found[1]).all() else 2])
-        return super()._modes()
+        return self._searched_modes()
+
+    def _searched_modes(self) -> Array:
+        """The peaks on the base's own scale. The warp's pole counts only if there is no other."""
+        base, warp, width = self._base, self._warp, self._base._anchor()[1]
+        grid = base._mode_grid(len(self.batch_shape))
+        grid = np.broadcast_to(grid, (len(grid), *self.batch_shape))
+        peaks = find_modes(lambda y: base._logpdf(y) - warp.log_rise(y, 1e-12 * width), grid)
+        pole = np.maximum(warp.pole, grid.min(axis=0))
+        peaks = np.sort(np.where(abs(peaks - pole) < 1e-3 * width, np.nan, peaks), axis=0)
+        peaks[0] = np.where(np.isnan(peaks[0]), warp.pole, peaks[0])
+        return warp.inverse(peaks[~np.isnan(peaks).reshape(len(peaks), -1).all(axis=1)])
 
     def _moment(self, order: int, about: Values, unit: Values) -> Values:
         base: Any = self._base

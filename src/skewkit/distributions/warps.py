@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,6 +18,9 @@ KAPPA = Parameter("kappa", low=0.0, low_allowed=True, typical=(0.2, 1.2))
 
 class Warp(Parametrised):
     """A rising map onto the whole line. Its parameters broadcast."""
+
+    #: The y at which dy/dx is infinite.
+    pole: ClassVar[float] = -math.inf
 
     @abstractmethod
     def forward(self, x: Values) -> Array:
@@ -93,6 +97,8 @@ class KappaWarp(Warp):
 
 class SqrtWarp(Warp):
     """y = sqrt(x), continued to negative x as an odd function, so that no probability is lost."""
+
+    pole = 0.0
 
     def forward(self, x: Values) -> Array:
         return np.sign(x) * np.sqrt(np.abs(x))
