@@ -130,7 +130,7 @@ class KappaLikelihood(PositiveLikelihood):
         return np.stack([pivot + offset, width, bend, pivot], axis=-1)
 
     def starts(self, sample: Sample, rng: np.random.Generator, count: int) -> Array:
-        """The best kappa of a grid in each of several stretches of scale, or a few at a held one."""
+        """The best of a grid in each of several stretches of scale, or a few at a held scale."""
         pivots = np.array([[[self.pivot]]])
         if self.pivot is None:
             # Each end has a stretch to itself. The others are even in rank and in the logs alike.
@@ -184,7 +184,7 @@ class KappaLikelihood(PositiveLikelihood):
         return spikes
 
     def _owed_to_ties(self, law: Array, exact: Sample) -> float:
-        """How far the density overstates the chance of what rounds to each common value, in logs."""
+        """The log-likelihood by which densities overstate the chances of the commonest values."""
         tied = np.flatnonzero(exact.weights > max(1, exact.count / 50))
         if not len(tied):
             return 0.0
