@@ -8,7 +8,9 @@ import pytest
 from scipy import optimize, stats
 
 import skewkit as sk
+from skewkit.core.observations import observe
 from skewkit.core.plain import from_plain, to_plain
+from skewkit.fitting.surface import Surface
 
 CUTOFF, Z = stats.chi2.ppf(0.95, 1), stats.norm.ppf(0.975)
 NORMAL = np.random.default_rng(0).normal(9, 1, 120)
@@ -110,6 +112,16 @@ def test_the_bootstrap_matches_the_exact_law_of_a_mean(count, monkeypatch):
     stderr = NORMAL.std() / np.sqrt(fit.n_obs)
     assert answer.stderr == pytest.approx(stderr, rel=0.12)
     assert answer.upper - answer.lower == pytest.approx(2 * Z * stderr, rel=0.15)
+
+
+@pytest.mark.parametrize("family", ["skew-t", "weibull"])
+def test_a_warm_refit_reaches_the_maximum_of_a_full_search(family):
+    fit = sk.fit(SKEWED, family)
+    for seed in range(3):
+        data = fit.dist.rvs(3000, seed)
+        with np.errstate(all="ignore"):
+            law = Surface(fit).refit(observe(data))
+        assert law.logpdf(data).sum() == pytest.approx(sk.fit(data, family).loglik, abs=0.01)
 
 
 @pytest.mark.parametrize("method", METHODS)

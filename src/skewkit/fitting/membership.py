@@ -50,8 +50,10 @@ def _log_tail_probability(law: Any, rows: Observations) -> Array:
     """In one column, twice the smaller tail; for a censored row, the most that it could be."""
     if rows.dim > 1:
         return _log_rarity(law, rows.values)
-    upper = rows.values if rows.upper is None else rows.upper
-    return np.minimum(0, LOG_2 + np.minimum(law.logcdf(upper[:, 0]), law.logsf(rows.values[:, 0])))
+    lower, upper = rows.values[:, 0], (rows.values if rows.upper is None else rows.upper)[:, 0]
+    below, tails = upper < law.median(), np.empty(len(lower))
+    tails[below], tails[~below] = law.logcdf(upper[below]), law.logsf(lower[~below])
+    return np.minimum(0, LOG_2 + tails)
 
 
 def _log_rarity(law: Any, values: Array) -> Array:

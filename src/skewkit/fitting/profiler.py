@@ -14,8 +14,9 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.fitting.information import principal_axes
 from skewkit.fitting.optimiser import Objective, climb
-from skewkit.fitting.surface import TOLERANCE, Function, Surface
+from skewkit.fitting.surface import Function, Surface
 
+_TOLERANCE = 1e-5
 _STIFFNESS = 4.0  # Of the spring, beside the curvature of the profile.
 _NEARLY_SINGULAR = 0.03  # An eigenvalue of the information, scaled to a unit diagonal.
 _SCOUTS = 5
@@ -111,10 +112,10 @@ class Profiler:
             points,
             metrics,
             likelihood.box,
-            tolerance=TOLERANCE,
+            tolerance=_TOLERANCE,
             steps=100 + 5 * likelihood.size,
             abandon=lambda points, values, gains: (
-                (gains < 30 * TOLERANCE) | (values + 3 * gains < best)
+                (gains < 30 * _TOLERANCE) | (values + 3 * gains < best)
             ),
         )
 

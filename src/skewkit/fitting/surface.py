@@ -22,8 +22,7 @@ from skewkit.fitting.search import Search
 #: Points (points, size) that lie close together -> a number for each.
 Function = Callable[[Array], Array]
 
-#: Of a log-likelihood: it leaves an estimate within half a percent of a standard error.
-TOLERANCE = 1e-5
+_TOLERANCE = 1e-3  # Of a refit's log-likelihood: a twentieth of a standard error.
 
 
 def _ascent_at(fit: Fit, observations: Observations) -> tuple[Ascent, Array]:
@@ -37,12 +36,15 @@ def _ascent_at(fit: Fit, observations: Observations) -> tuple[Ascent, Array]:
 
 
 def _in_units_of(sample: Sample, observations: Observations) -> Sample:
-    """Exact, unweighted observations, standardised as another sample was."""
+    """Exact, unweighted observations, standardised as another sample was.
+
+    A long column is binned, so finely that its maximum moves by less than the tolerance.
+    """
     values, weights = ((observations.values - sample.centre) / sample.spread).T, UNIT_WEIGHTS
     if sample.dim == 1:
         distinct, counts = np.unique(values, return_counts=True)
         values, weights = distinct[None], counts.astype(float)
-    return replace(
+    whole = replace(
         sample,
         values=np.ascontiguousarray(values),
         weights=weights,
@@ -50,6 +52,7 @@ def _in_units_of(sample: Sample, observations: Observations) -> Sample:
         whole_rows=values.shape[1],
         censoring=None,
     )
+    return whole.summary(int(12 * whole.rows**0.5)) if whole.dim == 1 else whole
 
 
 class Surface:
@@ -130,7 +133,7 @@ class Surface:
         if self._at_infinite_skew:  # No climb can start on a cliff.
             peak = Search(ascent, np.random.default_rng(0)).run(None, [], -np.inf)
         else:
-            peak = ascent.finish([start], TOLERANCE)[0]
+            peak = ascent.finish([start], _TOLERANCE)[0]
         if peak is None and ascent.likelihood.skewed and self.fit.penalty is None:
             peak = ascent.screen([start], ascent.sample, -np.inf, penalized=True)[0]  # Too steep.
         return ascent.likelihood.distribution(peak.point) if peak else None
