@@ -9,7 +9,6 @@ from skewkit.core.errors import DataError, require_choice
 from skewkit.core.observations import Observations
 from skewkit.core.text import counted, listed, number
 from skewkit.distributions.warps import KappaWarp
-from skewkit.numerics.elementary import LOG_2PI
 from skewkit.numerics.threads import single_threaded_blas
 from skewkit.processes.estimates import Design, Estimates
 from skewkit.processes.field import Field
@@ -17,7 +16,7 @@ from skewkit.processes.inputs import Data, middle, read_data
 from skewkit.processes.latent import Latent
 from skewkit.processes.layout import Layout
 from skewkit.processes.process import Process
-from skewkit.processes.search import Found, Search, parameter_count
+from skewkit.processes.search import Search, parameter_count
 from skewkit.processes.settings import Settings
 from skewkit.processes.solvers import choose_solver
 
@@ -82,7 +81,7 @@ def fit_data(data: Data, settings: Settings, notes: list[str]) -> Process:
     with single_threaded_blas():
         layout, design = Layout(data, settings), _design(data)
         latents = _latents(data, settings, layout, design, notes)
-        best, *others = Search(data.points, design.columns, layout, settings, solver).run(latents)
+        best, behind = Search(data.points, design.columns, layout, settings, solver).run(latents)
         at, latent = best.peak.at, best.likelihood.latent
         if not np.isfinite(at.loglik):
             raise DataError(
@@ -91,9 +90,13 @@ def fit_data(data: Data, settings: Settings, notes: list[str]) -> Process:
             )
         estimates = Estimates(best, design)
         table, status, remarks = estimates.report()
-        remarks += _uncorrelated(best, design.columns)
-    if others:
-        notes.append(_choice(best, others))
+        if not settings.nugget and best.likelihood.gain_from_correlation(at) < 1.5 * layout.size:
+            remarks.append(
+                "The values show little or no correlation, so the kernel's parameters mean little "
+                "and predictions stay near the mean."
+            )
+    if behind:
+        notes.append(_choice(latent.name, behind))
     if solver == "vecchia":
         notes.append(
             f"The likelihood is Vecchia's approximation with {settings.neighbours} neighbours, "
@@ -200,27 +203,9 @@ def _latent(values: Array, warp: str, two_stage: bool) -> Latent:
     return Latent(values, warp, KappaWarp(kappa=law.kappa, scale=law.scale))
 
 
-def _choice(best: Found, others: list[Found]) -> str:
-    behind = [
-        f"{each.likelihood.latent.name} by {each.bic - best.bic:.1f}"
-        for each in others
-        if not each.bent_to_limit
-    ]
-    note = f"BIC chose the warp {best.likelihood.latent.name!r}, ahead of {listed(behind)}."
-    unfit = (
-        " The scaled-kappa warp was left out, as ties or a stray value drove kappa to its limit."
-    )
-    return note + unfit * (len(behind) < len(others))
-
-
-def _uncorrelated(found: Found, design: Array) -> list[str]:
-    """A note, if independent values with the same mean and warp are about as likely."""
-    latent, at, rows = found.likelihood.latent, found.peak.at, found.likelihood.rows
-    variance = latent.residuals(at.point[found.likelihood.layout.size :], design).var()
-    gain = at.loglik - at.jacobian.total + rows * (LOG_2PI + np.log(variance) + 1) / 2
-    if found.likelihood.nugget or gain > 1.5 * found.likelihood.layout.size:
-        return []
-    return [
-        "The values show little or no correlation, so the kernel's parameters mean little and "
-        "predictions stay near the mean."
-    ]
+def _choice(warp: str, behind: dict[str, float]) -> str:
+    gaps = [f"{name} by {gap:.1f}" for name, gap in behind.items() if not np.isnan(gap)]
+    note = f"BIC chose the warp {warp!r}, ahead of {listed(gaps)}."
+    if len(gaps) < len(behind):
+        note += " The scaled-kappa warp was left out, as ties or a stray value drove it to a limit."
+    return note

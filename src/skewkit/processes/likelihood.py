@@ -73,6 +73,15 @@ class ProcessLikelihood:
         loglik = jacobian.total - spent / 2 if np.isfinite(spent + gradient.sum()) else -np.inf
         return Evaluation(point, float(loglik), gradient, coefficients, variance, sums, jacobian)
 
+    def gain_from_correlation(self, at: Evaluation) -> float:
+        """In log-likelihood, over independent values with the same warp and terms."""
+        values = np.empty((1 + self.latent.size, self._design.shape[1]))
+        self.latent.fill(at.point[self.layout.size :], values, described := self._solver.described)
+        design, values = self._design[:, described], values[0, described]
+        residuals = values - np.linalg.lstsq(design @ design.T, design @ values)[0] @ design
+        independent = -self.rows * (LOG_2PI + np.log(np.mean(residuals**2)) + 1) / 2
+        return float(at.loglik - at.jacobian.total - independent)
+
     def information(self, at: Evaluation) -> Array:
         """In the coefficients, the log variance and the point.
 

@@ -33,6 +33,7 @@ class Prediction(Result):
     rows: Array
     columns: Mapping[str, Array]
     level: float
+    limit: float | None
     complete: bool
     notes: tuple[str, ...]
 
@@ -77,7 +78,9 @@ def tabulate(
     columns = summarised(process.predict(kept, noise=noise), level, limit, mode=True)
     lost = len(new) - len(kept)
     notes = [f"No prediction for {counted(lost, 'new row')} with a missing value."] * (lost > 0)
-    result = Prediction(process, rows.values, columns, level, complete, (*process.notes, *notes))
+    result = Prediction(
+        process, rows.values, columns, level, limit, complete, (*process.notes, *notes)
+    )
     whole = result.beside(kept).reindex(new.index)
     whole[whole.columns[: new.shape[1]]] = new
     return result, whole

@@ -19,6 +19,8 @@ from skewkit.processes.starts import kernel_starts, starts_around
 
 _ROUGH = 0.01  # The tolerance of every climb but the last.
 _RIVAL = 4.0  # Peaks further below the best than this are given up.
+_LOST = 50.0  # So are warps this far behind in BIC, once every row has had its say.
+_TELLING = 15.0  # The gain in log-likelihood at which a subsample has seen the correlation.
 _SMALL = 500  # Up to so many rows, rival maxima are common and climbs are cheap.
 _EVERY_ROW = slice(None)
 
@@ -42,9 +44,8 @@ class Found(NamedTuple):
         latent = self.likelihood.latent
         return latent.size > 0 and self.peak.at.point[-latent.size] >= latent.upper[0]
 
-    @property
-    def rank(self) -> tuple[bool, float]:
-        return self.bent_to_limit, self.bic
+    def behind(self, best: "Found") -> float:
+        return np.nan if self.bent_to_limit else self.bic - best.bic
 
     @property
     def bic(self) -> float:
@@ -118,37 +119,54 @@ class Search:
         kernel = max(peaks, key=_height).at.point[:size]
         return peaks + [ascend(likelihood, np.append(kernel, other), _ROUGH) for other in others]
 
-    def run(self, latents: list[Latent]) -> list[Found]:
-        """Each warp's maximum, best BIC first. Those that are plainly worse are found roughly."""
-        peaks: dict[str, list[Peak]] = {}
-        found = []
+    def _peaks(
+        self, likelihood: ProcessLikelihood, latent: Latent, earlier: list[Found]
+    ) -> list[Peak]:
+        """From the peaks of the level before, and afresh if it saw too little to be trusted."""
+        peaks = [ascend(likelihood, each.peak.at.point, _ROUGH) for each in earlier]
+        if not earlier or (
+            earlier[0].likelihood.rows < likelihood.rows / 2
+            and earlier[0].likelihood.gain_from_correlation(earlier[0].peak.at) < _TELLING
+        ):
+            peaks += self._first_peaks(likelihood, latent)
+        return _rivals(peaks)
+
+    def run(self, latents: list[Latent]) -> tuple[Found, dict[str, float]]:
+        """The maximum with the best BIC, and how far behind each other warp is.
+
+        That is NaN for a warp that bent to its limit, and rough for one that is far behind.
+        """
+        found: dict[str, list[Found]] = {latent.name: [] for latent in latents}
+        behind: dict[str, float] = {}
         with task("Fitting the process") as advance:
             for level in self._levels():
-                found = []
-                for latent in latents:
+                for latent in (each for each in latents if each.name in found):
                     likelihood = self._likelihood(level, latent)
-                    if latent.name in peaks:
-                        ends = [
-                            ascend(likelihood, peak.at.point, _ROUGH) for peak in peaks[latent.name]
-                        ]
-                    else:
-                        ends = self._first_peaks(likelihood, latent)
-                    peaks[latent.name] = _rivals(ends)
                     count = parameter_count(self._layout, self._design, latent.name, self._settings)
-                    found += [Found(likelihood, peak, count) for peak in peaks[latent.name]]
+                    peaks = self._peaks(likelihood, latent, found[latent.name])
+                    found[latent.name] = [Found(likelihood, peak, count) for peak in peaks]
                     advance(1)
-                best = min(found, key=lambda each: each.rank)
+                best = _best([each[0] for each in found.values()])
                 self._guide = self._layout.kernel(best.peak.at.point)
+                behind |= {name: each[0].behind(best) for name, each in found.items()}
+                if best.likelihood.rows == len(self._points):
+                    found = {name: each for name, each in found.items() if not behind[name] > _LOST}
             tolerance = 1e-7 if len(self._points) <= _SMALL else 1e-5
-            found = [
-                each._replace(peak=ascend(each.likelihood, each.peak, tolerance))
-                if each.bic < best.bic + 1
-                else each
-                for each in found
-            ]
-        ranked = sorted(found, key=lambda each: each.rank)
-        names = [each.likelihood.latent.name for each in ranked]
-        return [each for place, each in enumerate(ranked) if names[place] not in names[:place]]
+            best = _best(
+                [
+                    each._replace(peak=ascend(each.likelihood, each.peak, tolerance))
+                    for rivals in found.values()
+                    for each in rivals
+                    if each is best or each.bic < best.bic + 1
+                ]
+            )
+        behind |= {name: each[0].behind(best) for name, each in found.items()}
+        del behind[best.likelihood.latent.name]
+        return best, behind
+
+
+def _best(found: list[Found]) -> Found:
+    return min(found, key=lambda each: (each.bent_to_limit, each.bic))
 
 
 def _height(peak: Peak) -> float:

@@ -13,9 +13,12 @@ def kernel_starts(layout: Layout, points: Array, residuals: Array) -> list[Array
     length, nugget = _from_variogram(layout, residuals / residuals.std())
     if layout.name == "oscillator":
         times = points[:, 0] / layout.units[0]
-        # The sharpest peak leaves most to the noise.
-        peaks = zip(_peaks(times, residuals), (nugget + 0.5, nugget, nugget), strict=True)
-        starts = [layout.point(1 / w, damping, noise) for (w, damping), noise in peaks]
+        peaks, share = _peaks(times, residuals)
+        noises = max(1 / share - 1, nugget), nugget, nugget
+        starts = [
+            layout.point(1 / frequency, damping, noise)
+            for (frequency, damping), noise in zip(peaks, noises, strict=True)
+        ]
         return [
             *starts,
             layout.point(length / 2, 1.0, nugget),
@@ -69,8 +72,11 @@ def _from_variogram(layout: Layout, values: Array) -> tuple[float, float]:
     return lags[risen[0]] if len(risen) else layout.extent / 3, share / (1 - share)
 
 
-def _peaks(times: Array, values: Array) -> list[tuple[float, float]]:
-    """Frequencies and damping ratios: the periodogram's top, at several resolutions."""
+def _peaks(times: Array, values: Array) -> tuple[list[tuple[float, float]], float]:
+    """The periodogram's top at three resolutions, as frequencies and damping ratios.
+
+    Also the share of the variance that lies near the first, which is the sharpest.
+    """
     gaps = np.diff(times)
     step = np.median(gaps[gaps > 0])
     # Irregular times go in cells finer than their typical gap; very long gaps are closed up.
@@ -89,4 +95,5 @@ def _peaks(times: Array, values: Array) -> list[tuple[float, float]]:
         low, high = at - half, np.minimum(at + half + 1, len(power))
         best = at[((totals[high] - totals[low]) / (high - low) * at**tilt).argmax()]
         found.append((2 * np.pi * best / (size * step), max(2 * width, min(0.1, 2 / best))))
-    return found
+    top = power[1:].argmax() + 1
+    return found, max(power[max(top - 3, 1) : top + 4].sum() / power.sum(), 1e-4)
