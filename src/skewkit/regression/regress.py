@@ -8,6 +8,7 @@ from skewkit.core.text import listed
 from skewkit.regression.design import read_formula
 
 _BAYESIAN = ("skew-normal", "normal")
+_MOST_TERMS = 500
 
 
 def regress(
@@ -51,10 +52,12 @@ def regress(
     obstacles += ["the option information"] * (information != "observed")
     obstacles += ["several responses"] * (len(design.responses) > 1)
     obstacles += ["censored values"] * (rows.upper is not None)
+    obstacles += [f"over {_MOST_TERMS} coefficients"] * (len(design.terms) > _MOST_TERMS)
     if not isinstance(family, str) or family not in _BAYESIAN:
-        from skewkit.distributions.registry import family_names
+        from skewkit.fitting.families.scale_mixture.layout import FAMILIES
 
-        obstacles.append(f"the family {require_choice('family', family, family_names())!r}")
+        known = require_choice("regression family", family, FAMILIES)
+        obstacles.append(f"the family {known!r}")
 
     if method != "ml" and not obstacles:
         from skewkit.regression.bayes.fit import fit_bayes

@@ -58,7 +58,10 @@ class Basis(Plain):
 def standardise(
     design: Design, rows: Rows, priors: Priors, skewed: bool
 ) -> tuple[Problem, Basis, Priors]:
-    """The problem, the way back from it, and the priors with their defaults filled in."""
+    """The problem, the way back from it, and the priors with their defaults filled in.
+
+    The problem takes over `rows.matrix`, which may be most of the memory in use.
+    """
     fit, (count, width) = rows.least_squares(design), rows.matrix.shape
     unit, first = float(fit.residual_root[0, 0]), int(fit.constant is None)
     origin = np.append(fit.level, fit.slopes)[first:]
@@ -70,9 +73,11 @@ def standardise(
             f"The errors of {design.responses[0]!r}, of about {unit:.0e}, have a precision that "
             "is beyond a float's range; rescale it."
         )
-    matrix = np.empty((count, width))
+    matrix = rows.matrix
+    matrix.flags.writeable = True
     for block in blocks(count):
-        matrix[block] = (rows.matrix[block] - fit.shift) @ transform + level
+        matrix.T[:, block] = transform.T @ (matrix[block] - fit.shift).T
+    matrix[:, 0] += level[0]
     response = (rows.stand_ins()[:, 0] - level @ origin) / unit
     slopes = origin * (1 - level) / unit
     default, spread = _scaled_default(matrix, response, slopes)

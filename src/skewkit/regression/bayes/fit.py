@@ -14,21 +14,14 @@ from skewkit.regression.bayes.priors import Priors
 from skewkit.regression.bayes.problem import Problem
 from skewkit.regression.bayes.result import BayesianRegression
 from skewkit.regression.bayes.scores import LaterScores
-from skewkit.regression.bayes.skewness import from_slant
-from skewkit.regression.bayes.surface import Surface
+from skewkit.regression.bayes.skewness import SLANT_LIMIT
+from skewkit.regression.bayes.surface import Surface, first_box
 from skewkit.regression.design import Design, Rows
-
-MOST_TERMS = 500
 
 
 @np.errstate(all="ignore")
 def fit_bayes(design: Design, rows: Rows, family: str, priors: Any) -> BayesianRegression:
     """The posterior of one exact response, with normal or skew-normal errors."""
-    if len(design.terms) > MOST_TERMS:
-        raise DataError(
-            f"A Bayesian regression can have up to {MOST_TERMS} coefficients, not "
-            f"{len(design.terms):,}; use method='ml'."
-        )
     with single_threaded_blas():
         problem, basis, priors = standardise(design, rows, Priors.read(priors), family != "normal")
         centres, sizes, directions = basis.terms()
@@ -42,7 +35,7 @@ def fit_bayes(design: Design, rows: Rows, family: str, priors: Any) -> BayesianR
         term = design.terms[sound.argmin()]
         raise DataError(f"The coefficient of {term!r} is beyond a float's range; rescale it.")
 
-    notes = (*rows.observed.notes, *_doubts(problem, surface, mean, residuals))
+    notes = (*rows.observed.notes, *_doubts(problem, surface))
     if pooled := len(residuals) - len(engine.sites.alone):
         notes += (f"{counted(pooled, 'row')} of low leverage were pooled by their residuals.",)
     offsets = np.full(len(residuals), -math.log(basis.unit))
@@ -69,17 +62,19 @@ def fit_bayes(design: Design, rows: Rows, family: str, priors: Any) -> BayesianR
     )
 
 
-def _doubts(problem: Problem, surface: Surface, mean: Any, residuals: Any) -> list[str]:
+def _doubts(problem: Problem, surface: Surface) -> list[str]:
     """Signs that the model or the priors do not suit the data."""
     notes, (count, width) = [], problem.matrix.shape
-    if abs(from_slant(surface.slants)[0][surface.totals[1].argmax()]) > 0.985:
+    if abs(surface.slants[surface.totals[1].argmax()]) > 0.99 * SLANT_LIMIT:
         notes.append(
             "The skewness is likeliest at its limit, 0.988 in size. The errors may be more skewed "
             "than a skew-normal can be: try a log of the response, or family='skew-t'."
         )
-    if ((problem.stiffness * mean - problem.target) ** 2).sum() > width + 8 * width**0.5 + 8 or (
-        (np.exp(surface.log_precisions[surface.totals[2].argmax()]) * (count - width) / count < 0.1)
-        and count > width + 4
-    ):
+    # Under normal errors, nothing but the priors parts the posterior from least squares.
+    log_precision, spare = first_box(problem)[1], count - width
+    mean = problem.normal_mean(log_precision)
+    gap = mean @ mean * spare / count + np.square(problem.stiffness * mean - problem.target).sum()
+    moved = abs(log_precision - math.log(spare / count)) > 0.5 + 7 / math.sqrt(spare)
+    if moved or gap > width + 6 * math.sqrt(width) + 10:
         notes.append("The priors conflict with the data, and have moved the estimates.")
     return notes

@@ -93,7 +93,7 @@ def as_law(weights: Array, moments: Array) -> Mixture:
         else Normal(loc=loc, scale=scale)
         for loc, scale, shape in map(matching, *moments)
     ]
-    return Mixture(laws, weights.ravel())
+    return Mixture(laws, weights.ravel() / weights.sum())
 
 
 class Curve:

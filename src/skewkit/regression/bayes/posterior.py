@@ -12,7 +12,7 @@ from skewkit.regression.bayes.marginals import Blend
 from skewkit.regression.bayes.nodes import Nodes, place, standardised
 from skewkit.regression.bayes.problem import Problem
 from skewkit.regression.bayes.propagation import Propagation
-from skewkit.regression.bayes.surface import Surface, explore, first_box
+from skewkit.regression.bayes.surface import Surface, corrected, explore, first_box
 
 #: Numbers of nodes in the skewness and in the precision, tried in turn.
 _ORDERS = ((1, 1), (2, 2), (3, 3), (5, 4), (7, 6), (9, 9), (12, 14), (14, 24))
@@ -53,7 +53,7 @@ def locate(problem: Problem, directions: Array) -> tuple[Propagation, Surface]:
             break
     engine.paired = engine.needs_pairs(*place(surface, (2, 1))[1:])
     if pooled or engine.paired:
-        surface = explore(problem, engine.evidence, box, settled=surface)
+        surface = corrected(surface, engine.correction)
     return engine, surface
 
 

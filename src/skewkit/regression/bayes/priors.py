@@ -25,7 +25,7 @@ _FORMS = {
 }
 _INLA_PRECISION = ("loggamma", 1.0, 5e-5)
 _INLA_SLOPE = (0.0, 0.001**-0.5)
-_FURTHEST = 1e30  # In least-squares standard deviations.
+_FURTHEST = 1e13  # Of a prior's sds from the data, beyond which rounding would show.
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ class Priors(Plain):
         named, proper = axes[chosen] / lengths[:, None], sds < np.inf
         log_sizes = np.log(lengths) + math.log(unit) - np.log(np.where(proper, sds, 1))
         targets = (means - centre[chosen]) / sds
-        if (wild := proper & (np.maximum(np.exp(log_sizes), abs(targets)) > _FURTHEST)).any():
+        if (wild := proper & ((log_sizes > 70) | (abs(targets) > _FURTHEST))).any():
             term = terms[chosen[wild.argmax()]]
             raise DataError(f"The prior of {term!r} is too narrow for data of this size; rescale.")
         spanned = np.linalg.solve(default.rows.T, named.T)

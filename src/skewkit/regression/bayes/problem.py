@@ -67,7 +67,7 @@ class Problem(NamedTuple):
     def without(self, row: int) -> "Problem":
         """The problem of the other rows, under the same priors."""
         belief = Belief(np.diag(self.stiffness), self.target, self.constant)
-        matrix, response = np.delete(self.matrix, row, axis=0), np.delete(self.response, row)
+        matrix, response = np.delete(self.matrix.T, row, axis=1).T, np.delete(self.response, row)
         return pose(matrix, response, belief, self.precision_prior, self.skewness_rate)
 
 
@@ -93,7 +93,7 @@ def pose(
     stiffness[: len(rows)], target[: len(rows)] = lengths, (aims - rows @ origin) @ left
     turn = whitening @ right.T
     for block in blocks(count):
-        matrix[block] = matrix[block] @ turn
+        matrix.T[:, block] = turn.T @ matrix[block].T
     constant = belief.constant + np.linalg.slogdet(turn)[1] + (width - count) * math.log(unit)
     return Problem(
         matrix,

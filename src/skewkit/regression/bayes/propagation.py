@@ -27,7 +27,7 @@ _NEGLIGIBLE = 80.0  # Of the log evidence, below its highest.
 
 
 class Solution(NamedTuple):
-    """One entry for each node. `lanes` has the bend, pull and third of the rows that stand alone."""
+    """One entry for each node. `lanes` has the bend, pull and third of rows that are alone."""
 
     skewness: Array
     log_precision: Array
@@ -62,8 +62,8 @@ def times(matrices: Array, covariates: Array) -> Iterator[tuple[slice, Array]]:
 class Propagation:
     """Solves nodes of one problem. Its rows are pooled by their residuals from `reference`.
 
-    Nodes come as a skewness for each row of a table of log precisions. Once `paired` is set, the
-    evidence includes that of `Pairs`, and each solution has them.
+    Nodes come as a skewness for each row of a table of log precisions. Once `paired` is set,
+    each solution has its `Pairs`. `work` adds up roughly the nanoseconds spent, though by no clock.
     """
 
     def __init__(self, problem: Problem, reference: Array) -> None:
@@ -72,14 +72,22 @@ class Propagation:
         # The tilt in the last row, the level and the skewness are `calibrate`'s.
         self._prior = np.array([problem.stiffness, problem.target, 0 * reference])
         self._level = 0.0
-        self.paired = False
+        self.paired, self.work = False, problem.matrix.size * (40 + len(reference) / 4)
         self.pooled_skewness: Array | float = 0.0
 
     def evidence(self, skewness: Array, log_precision: Array) -> Array:
         """The log marginal likelihood at each node, only roughly where it is negligible."""
         found = np.empty(log_precision.shape)
-        for index, value, law, lanes in self._visit(skewness, log_precision, 2e-3, _NEGLIGIBLE):
-            found.flat[index] = value + (self._pairs(law, lanes).evidence() if self.paired else 0)
+        for index, value, _, _ in self._visit(skewness, log_precision, 2e-3, _NEGLIGIBLE):
+            found.flat[index] = value
+        return found
+
+    def correction(self, skewness: Array, log_precision: Array) -> Array:
+        """What `calibrate` and `Pairs` add to the log evidence at each node."""
+        found, tilt = np.empty(log_precision.shape), self._prior[2]
+        for index, _, law, lanes in self._visit(skewness, log_precision, 2e-3, math.inf):
+            found.flat[index] = self._level + tilt @ (law[-1, :-1] - law[:-1, :-1] @ tilt / 2)
+            found.flat[index] += self._pairs(law, lanes).evidence() if self.paired else 0
         return found
 
     def solve(self, skewness: Array, log_precision: Array) -> Solution:
@@ -87,7 +95,7 @@ class Propagation:
         size, alone = len(self.reference) + 1, len(self.sites.alone)
         laws = np.empty((log_precision.size, size, size))
         lanes, pairs = np.empty((log_precision.size, 3, alone)), {}
-        for index, _, law, own in self._visit(skewness, log_precision, 1e-6, math.inf):
+        for index, _, law, own in self._visit(skewness, log_precision, 1e-6 * size, math.inf):
             laws[index], lanes[index] = law, own[_KEPT, :alone]
             if self.paired:
                 pairs[index] = self._pairs(law, own)
@@ -102,6 +110,7 @@ class Propagation:
         return any(abs(self._pairs(law, lanes).evidence()) > 4e-4 for *_, law, lanes in visits)
 
     def _pairs(self, law: Array, lanes: Array) -> Pairs:
+        self.work += 200_000 + 10 * len(law) ** 3
         return Pairs(self.sites.columns[:-1, : len(self.sites.alone)], law[:-1, :-1], lanes)
 
     def _visit(
@@ -111,7 +120,7 @@ class Propagation:
         (_, columns, counts, scatter), (rows, width) = self.sites, self.problem.matrix.shape
         lines, length = log_precision.shape
         scale, lead, shape = Frame.at(skewness.repeat(length), log_precision.ravel())
-        constant = self.problem.constant + self._level + width * LOG_2PI / 2
+        constant = self.problem.constant + width * LOG_2PI / 2
         constant += rows * (LOG_2 - LOG_2PI / 2 - np.log(scale))
         nodes, work = np.column_stack([scale, lead, shape, constant]), np.empty_like(columns)
         steps = int(np.clip(_WORK_PER_CALL / (columns.size * width), 2, _MOST_STEPS))
@@ -131,6 +140,7 @@ class Propagation:
                         *given, node, tolerance, best - negligible, steps, pace, law, lanes, work
                     )
                     left -= steps
+                self.work += 40_000 + len(counts) * (50 + width * (10 + width / 2))
                 best, previous = max(best, value), node[0]
                 yield index, value, law, lanes
 
@@ -140,7 +150,7 @@ class Propagation:
         problem, places = self.problem, np.full(len(self.problem.response), -1)
         places[self.sites.alone] = np.arange(len(self.sites.alone))
         for block in blocks(len(places)):
-            covariates, alone = problem.matrix[block].T.copy(), np.flatnonzero(places[block] >= 0)
+            covariates, alone = problem.matrix[block].T, np.flatnonzero(places[block] >= 0)
             lanes = np.zeros((len(shapes), kernels.LANES, covariates.shape[1]))
             lanes[:, MEAN] = (problem.response[block] - solution.mean @ covariates) / scale + lead
             for nodes, products in times(solution.covariance, covariates):
@@ -148,11 +158,10 @@ class Propagation:
             lanes[:, VARIANCE] /= scale**2
             for shape, own, known in zip(shapes, lanes, solution.lanes, strict=True):
                 for _ in range(2):  # With so little leverage, a pooled row's site settles at once.
-                    own[: PULL + 1] = own[NEW_BEND : NEW_BEND + 2]
                     own[: PULL + 1, alone] = known[:2, places[block][alone]]
                     kernels.match_sites(shape, own)
-                pooled = places[block] < 0
-                own[: PULL + 1, pooled] = own[NEW_BEND : NEW_BEND + 2, pooled]
+                    own[: PULL + 1] = own[NEW_BEND : NEW_BEND + 2]
+                own[: PULL + 1, alone] = known[:2, places[block][alone]]
             yield block, lanes.swapaxes(0, 1)
 
     def calibrate(self, skewness: Array, log_precision: Array, directions: Array) -> None:
@@ -173,8 +182,9 @@ class Propagation:
             own, matrix = lanes[:, 0], problem.matrix[block]
             slope += ((1 + own[BEND]) * own[MEAN] - own[PULL]) @ matrix / scale
             total += own[TERM].sum()
-            shares = matrix @ loadings.T
-            skewed += (own[THIRD] * pooled[block]) @ (shares * shares * shares)
+            shares = loadings @ matrix.T
+            shares *= shares * shares
+            skewed += shares @ (own[THIRD] * pooled[block])
         *_, lanes = next(self._visit(skewness, log_precision, 1e-6, math.inf))
         self._prior[2] = np.where(problem.stiffness * scale < 1e4, slope, 0)
         self._level = total - lanes[TERM] @ self.sites.counts - mean @ self._prior[2]

@@ -171,15 +171,15 @@ class BayesianRegression(Result):
         return self.scores.pit
 
     @quietly
-    def predict(self, new: Any, precision_weights: Any = None) -> Any:
+    def predict(self, data: Any, precision_weights: Any = None) -> Any:
         """The posterior predictive law of a new measurement, with one element for each row.
 
         Args:
-            new: A table with the formula's covariates.
+            data: A table with the formula's covariates.
             precision_weights: For the new rows: a number, one for each, or a column's name. The
                 default is 1.
         """
-        rows, basis = self.design.new_rows(new, precision_weights), self.basis
+        rows, basis = self.design.new_rows(data, precision_weights), self.basis
         count = len(rows.matrix)
         precision = (np.ones(count) if rows.precision is None else rows.precision) / basis.weight
         moments = np.empty((3, self.fewer.weights.size, count))

@@ -22,7 +22,7 @@ from skewkit.regression.bayes.problem import Problem
 from skewkit.regression.bayes.propagation import Frame, Propagation
 from skewkit.regression.bayes.surface import Surface
 
-_REFIT_WORK = 4e6  # Roughly rows times terms, over all refits: some seconds.
+_REFIT_WORK = 2.5e9  # As a `Propagation` counts it.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,6 +88,7 @@ def _score(engine: Propagation, surface: Surface, offsets: Array) -> Scores:
     solution, shares = engine.solve(*places), weights.ravel()
     frame = Frame.at(solution.skewness, solution.log_precision)
     log_shares, log_scale = np.log(shares)[:, None], np.log(frame.scale)
+    sides = [side for side in (solution.skewness < 0, solution.skewness >= 0) if side.any()]
     expected, spread, log_density, log_cpo, pit, risk = np.empty((6, len(offsets)))
     for block, (bend, pull, mean, variance, *_) in engine.by_row(solution):
         first, second, density = _expectations(frame.shape, mean, variance, bend, pull)
@@ -107,7 +108,11 @@ def _score(engine: Propagation, surface: Surface, offsets: Array) -> Scores:
 
         # That fails if the row moves the hyperparameters beyond the nodes, or moves its own
         # linear predictor far through a law that is not normal.
-        moved = (without * (-logs - total)).sum(axis=0) / (0.012 * orders[1] ** 2)
+        moved = (without * (-logs - total)).sum(axis=0)
+        for side in sides:  # Each has nodes of its own, so moving between them does no harm.
+            share = without[side].sum(axis=0)
+            moved -= share * np.log(share / shares[side].sum() + 1e-300)
+        moved /= 0.08 * orders[1]
         shift = abs(force) * np.sqrt(width)
         skewed = abs(solution.skewness)[:, None] * shift * (shift**2 + 1 - kept)
         risk[block] = np.maximum(moved, ((without + shares[:, None]) * skewed).sum(axis=0) / 0.3)
@@ -183,28 +188,28 @@ def _expectations(shape: Array, mean: Array, variance: Array, bend: Array, pull:
 
 def _refit(engine: Propagation, surface: Surface, rows: Array, log_cpo: Array, pit: Array) -> Array:
     """Put right as many of `rows` as is affordable, the first first, and return those."""
-    problem, (count, width) = engine.problem, engine.problem.matrix.shape
-    work = 3000 + (len(engine.sites.counts) + count / 40) * (width + width**2 / 50 + 4)
-    rows, done = rows[: max(3, int(_REFIT_WORK / work))], []
-    with task("Leaving rows out", len(rows)) as advance:
+    work, done = 0.0, []
+    with task("Leaving rows out") as advance:
         for row in rows:
-            if (found := left_out(problem, row)) is not None:
-                log_cpo[row], pit[row] = surface.totals[0] - found[0], found[1]
-                done.append(row)
+            if work > _REFIT_WORK:
+                break
+            try:
+                evidence, pit[row], cost = left_out(engine.problem, row)
+            except (DataError, np.linalg.LinAlgError):  # The other rows have no proper posterior.
+                continue
+            log_cpo[row], work = surface.totals[0] - evidence, work + cost
+            done.append(row)
             advance(1)
     return np.array(done, dtype=np.int64)
 
 
-def left_out(problem: Problem, row: int) -> tuple[float, float] | None:
-    """The log evidence of the other rows and their probability of a value below this row's."""
+def left_out(problem: Problem, row: int) -> tuple[float, float, float]:
+    """The other rows' log evidence, their probability of a value below this row's, and the work."""
     others, covariates = problem.without(row), problem.matrix[row]
     direction = (covariates @ others.basis / others.unit)[None]
-    try:
-        engine, surface = locate(others, direction)
-    except (DataError, np.linalg.LinAlgError):  # Without the row, the posterior is improper.
-        return None
-    weights, *places = place(surface, (7, 6) if len(problem.response) < 2000 else (3, 3))
+    engine, surface = locate(others, direction)
+    weights, *places = place(surface, (5, 4) if len(problem.response) < 2000 else (3, 3))
     nodes = Nodes.solved(engine, weights, engine.solve(*places))
     blend = Blend(weights, standardised(nodes.predictive(direction)))
     value = (problem.response[row] - covariates @ others.origin) / others.unit
-    return surface.totals[0], float(blend.tail((value - blend.mean) / blend.sd)[0])
+    return surface.totals[0], float(blend.tail((value - blend.mean) / blend.sd)[0]), engine.work

@@ -19,6 +19,7 @@ _ALONE_PER_TERM = 40
 _EXTREME = 200
 _BIN = 0.016  # In asinh(residual / 1.5), with residuals of mean square 1.
 _BINS = 400
+_AT_ONCE = 8192
 
 
 class Sites(NamedTuple):
@@ -55,14 +56,15 @@ def gather(problem: Problem, coefficients: Array) -> Sites:
     means, scatter = np.empty((len(pools), width + 1)), np.empty((len(pools), width + 1, width + 1))
     for index, rows in enumerate(pools):
         total, products = np.zeros(width + 1), np.zeros((width + 1, width + 1))
-        first = np.append(matrix[rows[0]], response[rows[0]])
-        for part in np.array_split(rows, 1 + len(rows) // 2048):
-            values = np.column_stack([matrix.take(part, axis=0), response[part]])
-            values -= first
-            total += np.ones(len(part)) @ values
-            products += values.T @ values
-        shift = total / len(rows)
-        means[index], scatter[index] = first + shift, products / len(rows) - np.outer(shift, shift)
+        for first in range(0, len(rows), _AT_ONCE):
+            part = rows[first : first + _AT_ONCE]
+            values = np.empty((width + 1, len(part)))
+            matrix.T.take(part, axis=1, out=values[:-1], mode="clip")
+            values[-1] = response[part]
+            total += values.sum(axis=1)
+            products += values @ values.T
+        means[index] = mean = total / len(rows)
+        scatter[index] = products / len(rows) - np.outer(mean, mean)
     columns = np.vstack([np.column_stack([matrix[alone], response[alone]]), means]).T.copy()
     return Sites(alone, columns, np.append(np.ones(len(alone)), [*map(len, pools)]), scatter)
 

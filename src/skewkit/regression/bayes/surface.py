@@ -7,8 +7,9 @@ priors, one of which has a kink, are added exactly on a fine grid.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,6 +18,9 @@ from skewkit.core.errors import DataError
 from skewkit.core.plain import Plain
 from skewkit.regression.bayes.problem import Problem
 from skewkit.regression.bayes.skewness import SLANT_LIMIT, from_slant, log_prior
+
+#: Takes skewnesses and a row of log precisions for each, and gives a value for each pair.
+Function: TypeAlias = Callable[[Array, Array], Array]
 
 _DEPTH = 16.0  # A box reaches this far below the highest log density,
 _EDGE = 12.0  # and must grow if an edge is not this far below.
@@ -111,15 +115,14 @@ class Surface(Plain):
 
 def first_box(problem: Problem) -> tuple[Array, float]:
     """A box wide enough for any skewness, and the likeliest log precision under normal errors."""
-    grid = np.arange(-60, 60, 0.5)
-    while True:
-        heights = problem.normal_evidence(grid) + problem.precision_prior(grid)
+    # A prior centred far from the data can make a second mode, with errors as large as the gap.
+    distant = (abs(problem.target) > 1e10 * problem.stiffness).any()
+    for reach in 60, _REACH:
+        grid = np.arange(-reach, reach, 0.5)
+        heights = _precision_term(problem, grid)
         live = _live(heights, heights.max() - 22 - 0.4 * len(problem.response))
-        if grid[0] <= -_REACH or not (
-            live[[0, -1]].any() or problem.target @ problem.target > 1e20
-        ):
+        if not (distant or live[[0, -1]].any()):
             break
-        grid = np.arange(-_REACH, _REACH, 0.5)
     if live[[0, -1]].any() or not live.any():
         raise DataError("The priors are too far from the data for the posterior to be computed.")
     slant = 0.0 if problem.skewness_rate is None else SLANT_LIMIT
@@ -141,21 +144,12 @@ def _around(points: Array, live: Array) -> Array:
     return points.take(np.flatnonzero(live)[[0, -1]] + [-1, 1], mode="clip")
 
 
-def explore(
-    problem: Problem,
-    evidence: Callable[[Array, Array], Array],
-    box: Array,
-    settled: Surface | None = None,
-) -> Surface:
-    """Find the posterior, setting out from `box`. `evidence` is that of a `Propagation`.
-
-    If it has `settled` before, under nearly the same evidence, those degrees are tried first.
-    """
+def explore(problem: Problem, evidence: Function, box: Array) -> Surface:
+    """Find the posterior, setting out from `box`."""
     free = np.array([problem.skewness_rate is not None, True])
-    degrees = free * [12, 3] if settled is None else np.array(settled.series.shape) - 1
+    degrees = free * [12, 3]
     for attempt in range(100):
-        slants, log_precisions = _nodes(box, degrees)
-        values = evidence(from_slant(slants)[0], np.tile(log_precisions, (len(slants), 1)))
+        slants, log_precisions, values = _sampled(evidence, box, degrees)
         values -= problem.normal_evidence(log_precisions)
         series = _to_series(degrees[0]) @ values @ _to_series(degrees[1]).T
         wanted, escaping, errors = _examine(problem, box, slants, series)
@@ -164,11 +158,26 @@ def explore(
             return _settled(problem, box, series, wanted)
         shrink = np.diff(wanted[free]) / np.diff(box[free])
         if escaping or (shrink.min() < 0.7 and attempt < 40):
-            box, degrees = wanted, np.maximum(degrees, free * [16, 5])
+            box, degrees = wanted, np.maximum(degrees, free * [16, 4])
         else:
             growth = np.where(errors > 20 * _TOLERANCE, 2, 1.5) ** rough
             degrees = np.minimum(degrees * growth, _MOST_DEGREES).astype(int)
     raise DataError("The posterior of the precision and skewness could not be located.")
+
+
+def corrected(surface: Surface, correction: Function) -> Surface:
+    """With a small, smooth addition to the log density."""
+    degrees = np.array([10, 2])
+    values = _sampled(correction, surface.box, degrees)[2]
+    series = surface.series.copy()
+    series[: len(values), :3] += _to_series(degrees[0]) @ values @ _to_series(degrees[1]).T
+    return replace(surface, series=series)
+
+
+def _sampled(function: Function, box: Array, degrees: Array) -> tuple[Array, Array, Array]:
+    slants, log_precisions = _nodes(box, degrees)
+    table = np.tile(log_precisions, (len(slants), 1))
+    return slants, log_precisions, function(from_slant(slants)[0], table)
 
 
 def _nodes(box: Array, degrees: Array) -> list[Array]:
