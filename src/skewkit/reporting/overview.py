@@ -5,6 +5,8 @@ import shlex
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from scipy.special import ndtri
+
 from skewkit.core.text import counted, listed
 from skewkit.fitting.result import model_label
 from skewkit.normality import diagnosis
@@ -107,9 +109,9 @@ def grouped_headlines(groups: "GroupedReport") -> list[Finding]:
 
 def _difference(name: str, parts: Mapping[str, Analysis]) -> str:
     """The lowest and highest groups, if their medians differ by more than chance; or ""."""
-    from scipy.special import ndtri
-
-    medians = sorted((*part.stored_quantiles.rows[1][1:], label) for label, part in parts.items())
+    medians: list[Any] = sorted(
+        (*part.stored_quantiles.rows[1][1:], label) for label, part in parts.items()
+    )
     (low, _, low_end, lowest), (high, high_start, _, highest) = medians[0], medians[-1]
     pairs = max(1, math.comb(len(parts), 2))
     margin = math.hypot(low_end - low, high - high_start) * ndtri(0.025 / pairs) / ndtri(0.025)

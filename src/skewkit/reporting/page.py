@@ -53,7 +53,7 @@ def write_page(result: Any, path: PathName) -> None:
 def _contents(result: Report | GroupedReport) -> dict[str, Any]:
     numbers, recipe = count(), result.recipe
     if isinstance(result, GroupedReport):
-        by_column, reports = result.by_column(), result.results
+        by_column, reports = result.by_column(), dict(result)
         compared = kinds_of(result)["groups"]()[:_MOST_COMPARED]
         blocks = [_block(name, result.by, parts, numbers) for name, parts in by_column.items()]
         left = 0.3 if len(reports) > len(SERIES) else 0.17  # Room for the groups' names.

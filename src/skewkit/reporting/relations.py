@@ -26,7 +26,7 @@ def correlations(columns: Mapping[str, Array]) -> Table:
         found = frame.corr("spearman", min_periods=10).to_numpy()
         first, second = np.triu_indices(len(columns), 1)
         chance = -ndtri(LEVEL / 2 / len(first)) / np.sqrt(np.maximum(present.T @ present - 1, 1))
-        for i, j in zip(first, second, strict=True):
+        for i, j in zip(first.tolist(), second.tolist(), strict=True):
             if abs(found[i, j]) >= max(_NOTABLE**0.5, chance[i, j]):
                 rows.append((frame.columns[i], frame.columns[j], float(found[i, j])))
     return Table(("column", "other", "correlation"), tuple(sorted(rows, key=lambda r: -abs(r[2]))))

@@ -87,10 +87,9 @@ class Report(_Page, Result):
 class GroupedReport(_Page, Groups):
     """The result of `analyze` with `by`: a `Report` for each group, looked up as in a dict."""
 
-    results: Mapping[str, Report]
     recipe: Recipe = field(default_factory=lambda: Recipe({}, (), {}))
 
-    reported: ClassVar = ("by", "conclusions", "results", "notes")
+    reported: ClassVar[Any] = ("by", "conclusions", "results", "notes")
 
     @property
     def conclusions(self) -> tuple[str, ...]:
@@ -100,7 +99,7 @@ class GroupedReport(_Page, Groups):
     def by_column(self) -> dict[str, dict[str, Analysis]]:
         """For each column, its analysis in each group."""
         found: dict[str, dict[str, Any]] = {}
-        for label, report in self.results.items():
+        for label, report in self.items():
             for name, part in report.columns.items():
                 found.setdefault(name, {})[label] = part
         return found
@@ -109,7 +108,7 @@ class GroupedReport(_Page, Groups):
         shown: list[Block] = [Heading("Conclusions"), *self.conclusions]
         for name, parts in self.by_column().items():
             shown += [Heading(name), _glances(self.by, parts)]
-        for label, report in self.results.items():
+        for label, report in self.items():
             shown += [f"Note: {self.by} = {label}: {note}" for note in report.notes]
         return shown
 

@@ -29,7 +29,8 @@ class Column:
         low, high = self._extent() if edges is None else edges[[0, -1]]
         points = [(np.geomspace if logged else np.linspace)(low, high, 240)]
         for part in getattr(self.law, "components", [self.law])[:6]:
-            points.append(np.linspace(*part.ppf([0.005, 0.995]), 60))
+            first, last = part.ppf([0.005, 0.995])
+            points.append(np.linspace(first, last, 60))
         found = np.unique(np.concatenate(points))
         return found[(found >= low) & (found <= high)]
 

@@ -47,7 +47,7 @@ class Joint:
         """Each pair of the chosen columns, or the `most` that are most strongly related."""
         pairs = list(combinations(chosen, 2))
         if len(pairs) > most:
-            related = abs(np.corrcoef(self._shown.argsort(axis=0).argsort(axis=0).T))
+            related = np.abs(np.corrcoef(self._shown.argsort(axis=0).argsort(axis=0).T))
             pairs = sorted(pairs, key=lambda pair: -related[pair])[:most]
         return [partial(self._contours, list(pair)) for pair in pairs]
 

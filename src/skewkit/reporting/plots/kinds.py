@@ -34,9 +34,7 @@ def kinds_of(result: Any) -> Kinds:
         case Fit():
             return _fit(result)
         case Comparison():
-            return {"criteria": lambda: [partial(evidence.criteria, result)]} | kinds_of(
-                result.best
-            )
+            return _ranking(result)
         case NormalityResult():
             return _normality(result)
         case Analysis():
@@ -60,9 +58,7 @@ def kinds_of(result: Any) -> Kinds:
         case "BayesianRegression" | "MLRegression":
             return regression.kinds(result)
         case "Ranking":
-            return {"criteria": lambda: [partial(evidence.criteria, result)]} | kinds_of(
-                result.best
-            )
+            return _ranking(result)
         case "Process":
             return process.kinds(result)
         case "Prediction":
@@ -100,6 +96,10 @@ def _law(law: Any, names: tuple[str, ...], model: str, data: Observations | None
     elif len(names) > 1:
         kinds["chi-square"] = lambda: [joint.chi_square]
     return kinds
+
+
+def _ranking(result: Any) -> Kinds:
+    return {"criteria": lambda: [partial(evidence.criteria, result)], **kinds_of(result.best)}
 
 
 def _fit(fit: Fit) -> Kinds:
@@ -171,7 +171,7 @@ def _report(report: Report) -> Kinds:
         return [partial(_titled, n, parts[n][kind]()[0]) for n in names if kind in parts[n]]
 
     kinds: Kinds = {kind: partial(panels, kind) for each in parts.values() for kind in each}
-    del kinds["profile"]
+    del kinds["profile"]  # Its panels go by parameter, not by column.
     together = kinds_of(report.joint) if report.joint else {}
     return kinds | {kind: together[kind] for kind in ("contours", "chi-square") if together}
 

@@ -83,7 +83,13 @@ def use_logs(ax: Axes, which: str, low: float, high: float) -> None:
 def dots(ax: Axes, x: Array, y: Array, colour: str = INK, **style: Any) -> None:
     """Points, which get smaller and fainter as they get more numerous."""
     size, alpha = np.interp(len(x), [100, 3000], [3.6, 1.8]), 0.7 if len(x) < 500 else 0.45
-    defaults = {"marker": "o", "ms": size, "alpha": alpha, "mew": 0, "rasterized": len(x) > 500}
+    defaults: Any = {
+        "marker": "o",
+        "ms": size,
+        "alpha": alpha,
+        "mew": 0,
+        "rasterized": len(x) > 500,
+    }
     ax.plot(x, y, ls="", color=colour, **defaults | style)
 
 
