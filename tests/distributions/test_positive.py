@@ -246,6 +246,12 @@ class TestWarped:
             assert_allclose(law.std(), np.exp(20) * 1e-9, rtol=1e-12)
             assert abs(law.kurtosis()) < 1e-9
 
+    def test_moments_of_the_widest_and_narrowest_laws(self):
+        sigma = np.array([1e-200, 1, 30])
+        for law in sk.Lognormal(sigma=sigma), sk.KappaLognormal(sigma=sigma, kappa=0):
+            assert_allclose(law.mean(), np.exp(sigma**2 / 2), rtol=1e-10)
+            assert_allclose(law.std()[0], 1e-200, rtol=1e-10)
+
     def test_it_refuses_other_parts(self):
         for parts in (sk.Normal(), "log"), (3.0, sk.LogWarp()):
             with pytest.raises(sk.DataError, match="univariate law and a warp"):

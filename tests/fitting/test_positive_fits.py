@@ -158,7 +158,7 @@ def test_a_large_sample_reaches_its_maximum():
 
 @pytest.mark.parametrize(
     "x",
-    [[1, 2] * 30, [1, 2, 3] * 20, [1] * 100 + [3, 4, 9], sk.Censored([0] * 9 + [2], [1] * 9 + [2])],
+    [[1, 2] * 30, [1, 2, 3] * 20, [1] * 100 + [3, 4, 9], np.arange(60) * 1e-9 + [1, 2] * 30],
 )
 def test_modes_do_not_close_in_on_ties_or_a_point(x):
     assert sk.fit(x, "scaled-kappa-lognormal").status == "degenerate"

@@ -47,7 +47,7 @@ class KappaLogTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
         X = self._not_negative(validate_data(self, X, dtype=np.float64, **_MISSING))
         found = [self._fit_column(*item) for item in named_columns(self, X).items()]
         self.kappas_, self.scales_, self._floors = np.transpose(found)
-        self._centres, self._spreads = 0.0, 1.0
+        self._centres, self._spreads = np.zeros(X.shape[1]), np.ones(X.shape[1])
         if self.standardize:
             known = np.ma.masked_invalid(self._forward(X))
             self._centres = known.mean(axis=0).filled(0.0)

@@ -58,7 +58,8 @@ class Gamma(Univariate):
         tail = self._log_tail(x, upper=True)
         far = (tail < -600) & (x / self.scale < np.inf)
         mills = self._log_mills(x, far, upper=True)
-        return np.where(far, -mills - np.log(x), self._logpdf(x) - tail)
+        near = np.where(x / self.scale == np.inf, -np.log(self.scale), self._logpdf(x) - tail)
+        return np.where(far, -mills - np.log(x), near)
 
     def _log_mills(self, x: Array, chosen: Array, upper: bool) -> Array:
         """The log of a far tail over the density of log x, where `chosen`."""

@@ -79,7 +79,8 @@ def kappa_from_quantiles(data: Any, *, scale: float = 1.0, weights: Any = None) 
         gaps = np.expm1(fitted - logs[-1]) - np.expm1(logs[2:] - logs[-1])
         best = int(np.square(gaps).sum(axis=1).argmin())
         kappa = kappas[best]
-        kappas = np.linspace(*kappas.take([best - 1, best + 1], mode="clip"), 11)
+        below, above = kappas.take([best - 1, best + 1], mode="clip")
+        kappas = np.linspace(below, above, 11)
     mu, sigma = matched(kappa)
     return KappaLognormal(mu=mu, sigma=sigma, kappa=kappa, scale=scale)
 

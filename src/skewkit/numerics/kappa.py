@@ -88,7 +88,7 @@ class Terms(NamedTuple):
 def terms(u: Array, kappa: float) -> Terms:
     """What a likelihood needs at the logs `u`, for kappa |u| up to 700."""
     out = np.empty((6, np.size(u)))
-    _fill_terms(np.require(u, float, "CW").ravel(), float(kappa), *out)
+    _fill_terms(np.require(u, float, ["C", "W"]).ravel(), float(kappa), *out)
     return Terms(*out.reshape(6, *np.shape(u)))
 
 

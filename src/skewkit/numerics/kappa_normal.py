@@ -1,6 +1,7 @@
 """The mean, variance and modes of exp_kappa(Y) for a normal Y, as kernels for `elementwise`."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,7 @@ def _trapezoid(
         down = 1.0 / up
         z = unit * (centre * up + opposite * down) * excess * (1.0 + down)
         root, slope = exp(-0.25 * z * z), centre * up * up + opposite * down * down
-        gap = root * _exps(min(v, 700.0))[0]
+        gap = root * _exps(v)[0]
         mass += slope * root * root
         linear += slope * root * gap
         square += slope * gap * gap
@@ -60,7 +61,7 @@ def _trapezoid(
 
 @kernel
 def relative_moments(mu: Array, sigma: Array, kappa: Array, first: Array, second: Array) -> None:
-    """The mean and the mean square of x / median - 1."""
+    """The mean and the mean square of x / median - 1; NaN for a law too wide or too narrow."""
     for i in range(len(first)):
         m, s, k = mu[i], sigma[i], max(kappa[i], 1e-50)
         # The square moves the integrand's peak up by no more than this.
@@ -68,7 +69,10 @@ def relative_moments(mu: Array, sigma: Array, kappa: Array, first: Array, second
         shift = min(shift, max(-m, 0.0) + s * math.sqrt(2.0 / k))
         low, high = _log_offset(m, -_REACH * s, k), _log_offset(m, shift + _REACH * s, k)
         step = 0.7 * s / math.sqrt(1.0 + (k * (abs(m) + shift + 4.5 * s)) ** 2)
-        nodes = _LANES * int(min((high - low) / step / _LANES + 1.0, 1e4))
+        first[i] = second[i] = math.nan
+        if not (high < 300.0 and high - low < 2000.0 * step and step > 1e-140):
+            continue
+        nodes = _LANES * int((high - low) / step / _LANES + 1.0)
         centre = math.exp(k * _asinh_over(m, k))
         both = _trapezoid(low, (high - low) / (nodes - 1), nodes, centre, s, k)
         first[i], second[i] = both.real, both.imag
@@ -93,7 +97,7 @@ def _curve(level: int, y: float, mu: float, variance: float, k: float) -> tuple[
 
 
 @kernel
-def _root(level: int, below: float, above: float, mu: float, variance: float, k: float) -> float:
+def _root(level: Any, below: float, above: float, mu: float, variance: float, k: float) -> float:
     """Newton's method, between a point where the curve is negative and one where it is positive."""
     y = mu if (mu - below) * (mu - above) < 0.0 else 0.5 * (below + above)
     earlier = last = math.inf
@@ -114,18 +118,18 @@ def _root(level: int, below: float, above: float, mu: float, variance: float, k:
 @kernel
 def latent_modes(mu: Array, sigma: Array, kappa: Array, first: Array, second: Array) -> None:
     """ln_kappa of each mode. The curve of level 0 turns at most twice, so there are one or two."""
+    value, slope, bend = np.int64(0), np.int64(1), np.int64(2)  # Literals would each compile.
     for i in range(len(first)):
         m, v, k = mu[i], sigma[i] ** 2, kappa[i]
         low, high = m - v * (2.0 + k), m + v * (1.0 + k)
         crest, trough, left, right = high, low, True, False
         if k * v * (k + 0.39) > 1.0:
-            steepest = _root(np.int64(2), 0.0, 1.0 / k, m, v, k)
+            steepest = _root(bend, 0.0, 1.0 / k, m, v, k)
             if _curve(1, steepest, m, v, k)[0] < 0.0:
                 reach = 2.0 * math.sqrt(v * (1.0 + k) / k)
-                crest = _root(np.int64(1), steepest, -reach, m, v, k)
-                trough = _root(np.int64(1), steepest, reach, m, v, k)
+                crest = _root(slope, steepest, -reach, m, v, k)
+                trough = _root(slope, steepest, reach, m, v, k)
                 left = _curve(0, crest, m, v, k)[0] > 0.0
                 right = _curve(0, trough, m, v, k)[0] < 0.0
-        level = np.int64(0)
-        first[i] = _root(level, low if left else trough, crest if left else high, m, v, k)
-        second[i] = _root(level, trough, high, m, v, k) if left and right else math.nan
+        first[i] = _root(value, low if left else trough, crest if left else high, m, v, k)
+        second[i] = _root(value, trough, high, m, v, k) if left and right else math.nan
