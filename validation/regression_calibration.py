@@ -22,7 +22,7 @@ def probabilities(seed, count):
     intercept, slope, precision = rng.normal(0, 2), rng.normal(), rng.gamma(3, 1 / 2)
     loc, scale, shape = direct(skewness)
     x = rng.normal(size=count + 1)
-    errors = stats.skewnorm.rvs(shape, loc, scale, count + 1, rng) / precision**0.5
+    errors = stats.skewnorm.rvs(shape, loc, scale, count + 1, random_state=rng) / precision**0.5
     y = intercept + slope * x + errors
     fit = sk.regress("y ~ x", {"x": x[1:], "y": y[1:]}, priors=PRIORS)
     curves = [*fit.marginals_fixed.values(), *fit.marginals_hyperpar.values()]

@@ -27,8 +27,7 @@ def fit_bayes(design: Design, rows: Rows, family: str, priors: Any) -> BayesianR
         centres, sizes, directions = basis.terms()
         engine, surface = locate(problem, directions)
         nodes, fewer, moments = integrate(engine, surface, directions)
-        mean = nodes.weights.ravel() @ nodes.mean
-        residuals = problem.response - problem.matrix @ mean
+        residuals = problem.response - problem.matrix @ nodes.centre()
     moments[:2] *= sizes
     moments[0] += centres
     if not (sound := (np.isfinite(moments).all(axis=0) & (moments[1] > 0)).all(axis=0)).all():

@@ -91,6 +91,10 @@ class Nodes(Plain):
         anchors, third = engine.sites.columns[:-1, alone], -solution.lanes[:, 2] / scale**3
         return Nodes(weights, *solution[:4], anchors, third)
 
+    def centre(self) -> Array:
+        """The posterior mean of the coefficients."""
+        return self.weights.ravel() @ self.mean
+
     def trimmed(self) -> "Nodes":
         """With only the anchors that matter to a prediction."""
         leverage = (self.anchors**2).sum(axis=0)

@@ -94,7 +94,10 @@ def integrate(engine: Propagation, surface: Surface, directions: Array) -> Poste
             break
     smaller = (rule(*each) for each in ladder if math.prod(each) < math.prod(orders))
     fewer = next((each for each in smaller if _agree(each.predictions, fine.predictions)), fine)
-    return Posterior(fine.nodes.trimmed(), fewer.nodes.trimmed(), fine.moments)
+    centred = fewer.nodes.mean - fewer.nodes.centre() + fine.nodes.centre()
+    return Posterior(
+        fine.nodes.trimmed(), replace(fewer.nodes, mean=centred).trimmed(), fine.moments
+    )
 
 
 def _to_overlap(rule: _Rule) -> Array:
