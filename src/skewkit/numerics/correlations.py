@@ -195,9 +195,10 @@ def contract(
     room = points.shape[1]
     lags, scratch = np.empty((len(points), room)), np.empty((3, room))
     slopes = np.empty((len(moves) + 1, room))
+    start = 0 * room  # A literal 0 would compile `correlate` a second time.
     for row in range(room):
         _lags_from(points, row, points, row, lags)
-        correlate(lags, row, model, moves, scratch, slopes, np.int64(0))
+        correlate(lags, row, model, moves, scratch, slopes, start)
         for move in range(len(moves)):
             for vector in range(len(vectors)):
                 out[move, vector, row] = _dot(slopes[move + 1], vectors[vector], row)

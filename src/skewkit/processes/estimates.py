@@ -7,9 +7,14 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.results import Table
 from skewkit.core.text import listed, number
-from skewkit.fitting.information import Curvature, parameter_table
+from skewkit.fitting.information import (
+    Curvature,
+    observed_information,
+    parameter_table,
+    principal_axes,
+)
 from skewkit.fitting.likelihood import Row
-from skewkit.processes.search import Found
+from skewkit.processes.search import SMALL, Found
 
 
 class Design(NamedTuple):
@@ -68,6 +73,26 @@ class Estimates:
     def estimates(self, points: Array, *, centred: bool = False) -> Array:
         return np.array([[*self._described(point, centred).values()] for point in points])
 
+    def _information(self, free: Array, steps: Array) -> Array:
+        """The observed information if it is cheap and positive definite; else the search's own."""
+        likelihood, at, first = self._likelihood, self._peak.at, self._first
+
+        def slopes(point: Array) -> tuple[float, Array]:
+            here = at if (point[first:] == at.point).all() else likelihood.evaluate(point[first:])
+            return likelihood.unprofiled(here, point[: first - 1], np.exp(point[first - 1]))
+
+        def objective(points: Array) -> tuple[Array, Array]:
+            values, gradients = zip(*map(slopes, points), strict=True)
+            return np.array(values), np.array(gradients)
+
+        if likelihood.rows <= SMALL:
+            observed = observed_information(objective, self._point, 10 * steps, free, central=True)[
+                0
+            ]
+            if principal_axes(observed)[0][0] > 1e-6:
+                return observed
+        return self._peak.information[np.ix_(free, free)]
+
     def report(self) -> tuple[Table, str, list[str]]:
         """The table of parameters, the status, and notes."""
         likelihood, at = self._likelihood, self._peak.at
@@ -85,7 +110,7 @@ class Estimates:
         )
         steps[self._first - 1 :] = steps[self._first - 1 :].clip(max=1e-4)
         free = room > 0
-        curvature = Curvature(self._peak.information[np.ix_(free, free)], free, steps)
+        curvature = Curvature(self._information(free, steps), free, steps)
         table, loose = parameter_table(cast(Any, self), self._point, curvature)
         if "damping" in held:  # Then tau is at a limit too.
             rows = ((*row[:2], *[np.nan] * 3) if row[0] == "tau" else row for row in table.rows)

@@ -60,18 +60,32 @@ class ProcessLikelihood:
             return Evaluation(point, -np.inf, 0 * point, np.zeros(terms), 1.0, sums, jacobian)
         coefficients = np.linalg.lstsq(gram[:terms, :terms], gram[:terms, terms], rcond=1e-14)[0]
         residual = np.append(-coefficients, 1.0)
-        pulls = gram[:, : terms + 1] @ residual
+        variance = residual @ gram[: terms + 1, : terms + 1] @ residual / self.rows
+        variance = self.nugget / kernel.nugget if self.nugget else variance
+        at = Evaluation(point, np.nan, point, coefficients, variance, sums, jacobian)
+        loglik, gradient = self.unprofiled(at, coefficients, variance)
+        return at._replace(loglik=loglik, gradient=gradient[terms + 1 :])
+
+    def unprofiled(
+        self, at: Evaluation, coefficients: Array, variance: float
+    ) -> tuple[float, Array]:
+        """The log-likelihood, and its gradient in the coefficients, log variance and point."""
+        sums, terms, residual = at.sums, self.terms, np.append(-coefficients, 1.0)
+        variance = at.variance if self.nugget else variance
+        pulls = sums.gram[:, : terms + 1] @ residual / variance
         squares = residual @ pulls[: terms + 1]
-        variance = self.nugget / kernel.nugget if self.nugget else squares / self.rows
-        spent = self.rows * (LOG_2PI + np.log(variance)) + sums.logdet + squares / variance
+        spent = self.rows * (LOG_2PI + np.log(variance)) + sums.logdet + squares
+        by_variance = (squares - self.rows) / 2
         slopes = -(sums.logdet_slopes + sums.gram_slopes @ residual @ residual / variance) / 2
         if self.nugget:
-            slopes[-1] += (self.rows - squares / variance) / (2 * kernel.nugget)
-        gradient = np.append(
-            slopes @ layout.chain(point), jacobian.slopes - pulls[terms + 1 :] / variance
+            slopes[-1] -= by_variance * variance / self.nugget
+        by_kernel, by_warp = (
+            slopes @ self.layout.chain(at.point),
+            at.jacobian.slopes - pulls[terms + 1 :],
         )
-        loglik = jacobian.total - spent / 2 if np.isfinite(spent + gradient.sum()) else -np.inf
-        return Evaluation(point, float(loglik), gradient, coefficients, variance, sums, jacobian)
+        gradient = np.concatenate([pulls[:terms], [by_variance], by_kernel, by_warp])
+        loglik = at.jacobian.total - spent / 2 if np.isfinite(spent + gradient.sum()) else -np.inf
+        return float(loglik), gradient
 
     def gain_from_correlation(self, at: Evaluation) -> float:
         """In log-likelihood, over independent values with the same warp and terms."""

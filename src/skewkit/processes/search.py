@@ -21,7 +21,7 @@ _ROUGH = 0.01  # The tolerance of every climb but the last.
 _RIVAL = 4.0  # Peaks further below the best than this are given up.
 _LOST = 50.0  # So are warps this far behind in BIC, once every row has had its say.
 _TELLING = 15.0  # The gain in log-likelihood at which a subsample has seen the correlation.
-_SMALL = 500  # Up to so many rows, rival maxima are common and climbs are cheap.
+SMALL = 500  # Up to so many rows, rival maxima are common and climbs are cheap.
 _EVERY_ROW = slice(None)
 
 
@@ -80,13 +80,13 @@ class Search:
         neighbours = 30 if dense else neighbours
         whole = Vecchia(points, self._guide, neighbours)
         if rows > (200 if dense else 0):
-            few = 20 if rows <= _SMALL or self._layout.name == "squared-exponential" else 10
+            few = 20 if rows <= SMALL or self._layout.name == "squared-exponential" else 10
             yield Level(*whole.thinned(800, few))
             if not self._layout.isotropic:
                 whole = Vecchia(points, self._guide, neighbours)
         if rows > 40_000:
             yield Level(*whole.thinned(8000, neighbours))
-        if not dense or rows > _SMALL:
+        if not dense or rows > SMALL:
             yield Level(whole)
         if dense:
             yield Level(Dense(points), guide=whole)
@@ -112,7 +112,7 @@ class Search:
                 )
         peaks = [ascend(likelihood, np.append(start, warp), _ROUGH) for start in starts]
         best, size = max(peaks, key=_height), self._layout.size
-        if len(self._points) <= _SMALL:
+        if len(self._points) <= SMALL:
             doubtful = any(_height(peak) < _height(best) - 5 * _ROUGH for peak in peaks)
             for start in starts_around(self._layout, best.at.point[:size], doubtful):
                 peaks.append(ascend(likelihood, np.append(start, best.at.point[size:]), _ROUGH))
@@ -151,7 +151,7 @@ class Search:
                 behind |= {name: each[0].behind(best) for name, each in found.items()}
                 if best.likelihood.rows == len(self._points):
                     found = {name: each for name, each in found.items() if not behind[name] > _LOST}
-            tolerance = 1e-7 if len(self._points) <= _SMALL else 1e-5
+            tolerance = 1e-7 if len(self._points) <= SMALL else 1e-5
             best = _best(
                 [
                     each._replace(peak=ascend(each.likelihood, each.peak, tolerance))

@@ -63,5 +63,5 @@ def _calendar_rule(dates: Any) -> Any:
     if len(set(dates.time)) > 1:
         return None
     days = int(middle(np.diff(dates.tz_localize(None)) // np.timedelta64(1, "D")))
-    working = days == 1 and len(dates) > 10 and dates.dayofweek.max() < 5
+    working = days == 1 and len(dates) > 10 and dates.day_of_week.max() < 5
     return pd.offsets.BDay() if working else pd.DateOffset(days=days)
