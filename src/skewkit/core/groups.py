@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.core.cluster import spread
 from skewkit.core.columns import require_same_order, split_columns
 from skewkit.core.errors import DataError, require_choice
 from skewkit.core.results import Block, Heading, Result
@@ -54,12 +55,17 @@ def by_group(data: Any, by: Any, work: Callable[[dict[str, Array], Array], Resul
     members, lost = _members(np.asarray(labels, dtype=object), {*map(len, columns.values())})
     notes = [f"Dropped {counted(lost, 'row')} with no group."] if lost else []
     arrays = {key: np.asanyarray(column) for key, column in columns.items()}
-    results, failures = {}, {}
-    for label, rows in members.items():
+
+    def attempt(group: tuple[dict[str, Array], Array]) -> Result | str:
         try:
-            results[label] = work({key: array[rows] for key, array in arrays.items()}, rows)
+            return work(*group)
         except DataError as error:
-            failures[label] = f"{str(error)[0].lower()}{str(error)[1:]}"
+            return f"{str(error)[0].lower()}{str(error)[1:]}"
+
+    groups = (({k: array[rows] for k, array in arrays.items()}, rows) for rows in members.values())
+    outcomes = dict(zip(members, spread(attempt, groups), strict=True))
+    results = {label: found for label, found in outcomes.items() if not isinstance(found, str)}
+    failures = {label: found for label, found in outcomes.items() if isinstance(found, str)}
     if not results:
         label, cause = next(iter(failures.items()))
         raise DataError(f"No group can be used; in {label!r}, {cause}")

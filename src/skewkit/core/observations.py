@@ -25,6 +25,7 @@ class Observations(Plain):
         weights: How many times each row counts, or None for once each.
         dropped: Positions in the user's data of the rows that are not here.
         notes: What was dropped, and why.
+        summarised: Whether these are only weighted rows that stand for data too large to hold.
     """
 
     values: Array
@@ -33,6 +34,7 @@ class Observations(Plain):
     weights: Array | None = None
     dropped: Array | None = None
     notes: tuple[str, ...] = ()
+    summarised: bool = False
 
     @property
     def dim(self) -> int:
@@ -49,10 +51,17 @@ class Observations(Plain):
             name = self.names[np.argmax((self.values < self.upper).any(axis=0))]
             raise DataError(f"Column {name!r} has censored values, which {method} cannot use.")
 
+    def require_whole(self, method: str) -> None:
+        """Refuse a summary on behalf of a method that needs the rows themselves."""
+        if self.summarised:
+            raise DataError(
+                f"This fit keeps only a summary of its data, which {method} cannot use."
+            )
+
     def require_spread(self) -> None:
         """Refuse data that does not fill its space: too few rows, constant or collinear columns."""
         rows = len(self.values)
-        if rows <= self.dim:
+        if rows <= self.dim and not self.summarised:
             raise DataError(
                 f"The data has {counted(rows, 'complete row')} of {counted(self.dim, 'column')}; "
                 "it needs more rows than columns."
@@ -104,8 +113,11 @@ class Observations(Plain):
                 )
 
 
-def observe(data: Any, weights: Any = None) -> Observations:
-    """Take in anything array-like. Rows with a missing value or no weight are dropped."""
+def observe(data: Any, weights: Any = None, *, partial: bool = False) -> Observations:
+    """Take in anything array-like. Rows with a missing value or no weight are dropped.
+
+    If the data is `partial`, a piece of something larger, it may be left without any rows.
+    """
     if isinstance(data, Observations) and weights is None:
         return data
     columns, _ = split_columns(data)
@@ -127,7 +139,7 @@ def observe(data: Any, weights: Any = None) -> Observations:
         if infinite.any():
             raise DataError(f"Column {name!r} is infinite in row {infinite.argmax() + 1}.")
         missing = np.isnan(lower)
-        if missing.all():
+        if missing.all() and not partial:
             raise DataError(f"Column {name!r} has no values: all of them are missing.")
         if missing.any():
             keep &= ~missing
@@ -139,11 +151,13 @@ def observe(data: Any, weights: Any = None) -> Observations:
     if weights is not None:
         require_same_order(data, weights, "The weights column")
         weights = _read_weights(weights, rows)
+        if rows and not (weights > 0).any() and not partial:
+            raise DataError("Every weight is zero or missing.")
         if unweighted := int(np.sum(keep & ~(weights > 0))):
             notes.append(f"Dropped {counted(unweighted, 'row')} with a zero or missing weight.")
         keep &= weights > 0
         weights = weights[keep]
-    if not keep.any():
+    if not keep.any() and not partial:
         raise DataError("The data has no complete rows." if rows else "The data has no rows.")
 
     def table(parts: list[Array]) -> Array:
@@ -172,8 +186,6 @@ def _read_weights(weights: Any, rows: int) -> Array:
         raise DataError(
             f"The weight in row {bad.argmax() + 1} is not a finite number of 0 or more."
         )
-    if rows and not (values > 0).any():
-        raise DataError("Every weight is zero or missing.")
-    if rows and np.nanmax(values) > np.finfo(float).max / rows:
+    if rows and np.fmax.reduce(values) > np.finfo(float).max / rows:
         raise DataError("The weights are too large to add up; each counts a row's repeats.")
     return values

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from skewkit.core import progress
+from skewkit.core.cluster import cluster_size, spread
 from skewkit.core.errors import DataError, require_choice
-from skewkit.core.observations import observe
 from skewkit.distributions.elliptical import symmetric_laws
 from skewkit.distributions.registry import family_names, law_for, settings_for
 from skewkit.fitting.comparison import Comparison, Failure
 from skewkit.fitting.fairness import fairly_ranked
 from skewkit.fitting.families import forms_mixtures
-from skewkit.fitting.fit import Fitter, Options, checked, chosen_settings
+from skewkit.fitting.fit import Fitter, Options, checked, chosen_settings, fitter_for
 from skewkit.fitting.likelihood import Model
 from skewkit.fitting.result import CRITERIA, RANKED, Fit, model_label
 
@@ -52,7 +53,8 @@ def compare(
             return item.rank_among(data, criterion)
     criterion = "bic" if criterion is None else str(criterion).lower()
     require_choice("criterion", criterion, CRITERIA)
-    options, observations = Options(penalty, seed, starts), observe(data, weights)
+    fitter = fitter_for(data, weights, Options(penalty, seed, starts))
+    observations = fitter.observations
     laws = {name: law_for(name, observations.dim) for name in family_names()}
     suited = [name for name, law in laws.items() if law and name not in law.unit_bound]
     counts = _several(components)
@@ -75,26 +77,48 @@ def compare(
         ]
     if 1 in counts or families is None:
         models = [m for m in models if m.components == 1 or forms_mixtures(m.family)]
-    # Smaller models go first, so that those which contain them can start from them.
-    models.sort(key=lambda model: (model.components, family_names().index(model.family)))
-
-    fitter = Fitter(observations, options)
-    fits: list[Fit] = []
-    failures = []
-    with progress.task("Fitting models", len(models)) as advance:
-        for model in models:
-            try:
-                ranked = [found for found in fits if found.status in RANKED]
-                fits.append(fitter.fit(model, others=ranked, criterion=criterion))
-            except (DataError, ArithmeticError, np.linalg.LinAlgError) as error:
-                failures.append(Failure(model.family, model.components, str(error)))
-            advance(1)
+    outcomes = _fit_all(fitter, models, criterion)
+    fits = [outcome for outcome in outcomes if isinstance(outcome, Fit)]
+    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     if not any(found.status in RANKED for found in fits):
         reason = fits[0].notes[-1] if fits else failures[0].reason
         first = (fits or failures)[0]
         label = model_label(first.family, first.components)
         raise DataError(f"No model could be ranked ({label}: {reason.rstrip('.')}).")
     return Comparison(criterion, fairly_ranked(fits, criterion), tuple(failures), fitter.notes)
+
+
+def _fit_all(fitter: Fitter, models: list[Model], criterion: str) -> list[Fit | Failure]:
+    """Smaller models go first, so that those which contain them can start from them.
+
+    On a cluster they go in waves, within which no model contains another.
+    """
+    models = sorted(models, key=lambda m: (m.components, family_names().index(m.family)))
+    remote = len(models) > 1 and not fitter.observations.summarised and cluster_size()
+    waves: dict[int, list[int]] = {}
+    for index, model in enumerate(models):
+        size = model.components + len(getattr(law_for(model.family, 1), "parameters", ()))
+        waves.setdefault(size if remote else index, []).append(index)
+
+    found: dict[int, Fit | Failure] = {}
+    with progress.task("Fitting models", len(models)) as advance:
+        for _, wave in sorted(waves.items()):
+            ranked = [f for f in found.values() if isinstance(f, Fit) and f.status in RANKED]
+            attempt = partial(_attempt, fitter, ranked, criterion)
+            outcomes = (spread if remote else map)(attempt, [models[at] for at in wave])
+            for index, outcome in zip(wave, outcomes, strict=True):
+                if remote and isinstance(outcome, Fit):  # Each came back with a copy of the data.
+                    outcome = replace(outcome, observations=fitter.observations)
+                found[index] = outcome
+            advance(len(wave))
+    return [found[index] for index in range(len(models))]
+
+
+def _attempt(fitter: Fitter, others: list[Fit], criterion: str, model: Model) -> Fit | Failure:
+    try:
+        return fitter.fit(model, others=others, criterion=criterion)
+    except (DataError, ArithmeticError, np.linalg.LinAlgError) as error:
+        return Failure(model.family, model.components, str(error))
 
 
 def _several(value: Any) -> list[Any]:

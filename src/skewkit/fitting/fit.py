@@ -17,6 +17,7 @@ from skewkit.fitting.families import forms_mixtures, likelihood_for, on_logs
 from skewkit.fitting.information import Curvature, parameter_table
 from skewkit.fitting.kinks import ascent_for
 from skewkit.fitting.likelihood import PENALIZED, PLAIN, Likelihood, Model
+from skewkit.fitting.partitions import is_partitioned
 from skewkit.fitting.result import Fit, charge, model_label, model_phrase
 from skewkit.fitting.sample import Sample, prepare
 from skewkit.fitting.search import Search
@@ -50,7 +51,8 @@ def fit(
 
     Args:
         data: One column or several. Rows with a missing value are dropped, with a note.
-            One column may be `Censored`, or hold pandas intervals.
+            One column may be `Censored`, or hold pandas intervals. A Dask array or frame may be
+            larger than memory.
         family: A name such as "skew-t".
         components: How many of them to mix.
         weights: How many times each row counts.
@@ -80,9 +82,17 @@ def fit(
     settings = chosen_settings([family], base=base, skewing=skewing)
     model = checked(Model(family, components, shared_tails, common_scale, fixed or {}, settings))
     options = Options(penalty, seed, starts, information)
-    fitter = Fitter(observe(data, weights), options)
+    fitter = fitter_for(data, weights, options)
     with progress.task(f"Fitting {model_label(family, components)}"):
         return fitter.fit(model, start=start.dist if isinstance(start, Fit) else start)
+
+
+def fitter_for(data: Any, weights: Any, options: "Options") -> "Fitter":
+    if not is_partitioned(data):
+        return Fitter(observe(data, weights), options)
+    from skewkit.fitting.partitioned import partitioned_fitter
+
+    return partitioned_fitter(data, weights, options)
 
 
 def checked(model: Model) -> Model:
@@ -140,16 +150,22 @@ class Fitter:
                 f"The weights add up to {observations.count:.4g}, too few observations to fit; "
                 "each weight is the number of times that its row counts."
             )
-        self._observations, self._options = observations, options
+        self.observations, self._options = observations, options
         self._samples: dict[bool, Sample] = {}
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What holds for every model of this data."""
-        return (*self._observations.notes, *next(iter(self._samples.values())).piles)
+        return (*self.observations.notes, *self._sample(next(iter(self._samples), False)).piles)
+
+    def _sample(self, logs: bool) -> Sample:
+        if logs not in self._samples:
+            with np.errstate(all="ignore"):
+                self._samples[logs] = self._prepared(logs)
+        return self._samples[logs]
 
     def _prepared(self, logs: bool) -> Sample:
-        return prepare(self._observations, logs=logs)
+        return prepare(self.observations, logs=logs)
 
     def _most_parameters(self, sample: Sample) -> float:
         return sample.count
@@ -171,12 +187,10 @@ class Fitter:
         if model.components > 1 and not forms_mixtures(model.family):
             raise DataError(f"The {model.family} family can only be fitted as one component.")
         with single_threaded_blas(), np.errstate(all="ignore"):
-            if (logs := on_logs(model.family)) not in self._samples:
-                self._samples[logs] = self._prepared(logs)
-            sample = self._samples[logs]
+            sample = self._sample(on_logs(model.family))
             likelihood = self._likelihood(model, sample)
             if not likelihood.censors:
-                self._observations.require_exact(f"the {model.family} family")
+                self.observations.require_exact(f"the {model.family} family")
             if likelihood.size > self._most_parameters(sample):
                 raise DataError(
                     f"{counted(sample.count, 'observation')} cannot determine "
@@ -271,7 +285,7 @@ class Fitter:
             label_loglik=likelihood.label_loglik(point, sample),
             n_params=likelihood.size,
             status=status,
-            observations=self._observations,
+            observations=self.observations,
             notes=(*self.notes, *notes, *likelihood.notes),
             model=likelihood.model,
             penalty=self._options.penalty,

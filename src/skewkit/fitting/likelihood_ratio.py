@@ -135,6 +135,7 @@ def _irregularity(smaller: Fit, larger: Fit) -> str:
             raise DataError(f"The test takes two results of fit, not a {type(fit).__name__}.")
         if fit.status not in RANKED:
             raise DataError(f"The {_label(fit)} fit is {fit.status}, so it cannot be tested.")
+        fit.observations.require_whole("the test")
     own, sample = (sample_for(fit.observations, larger.family) for fit in (smaller, larger))
     parts = "values", "weights", "centre", "spread"
     if not all(np.array_equal(getattr(own, part), getattr(sample, part)) for part in parts):

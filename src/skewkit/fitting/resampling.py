@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from skewkit.core import progress
+from skewkit.core.cluster import cluster_size, spread
 from skewkit.core.errors import DataError, require_integer
 from skewkit.core.observations import Observations
 from skewkit.distributions.base import Distribution, Univariate, quietly
@@ -58,21 +59,22 @@ def bootstrap(
             f"values in all, but there are {count:,} observations."
         )
 
-    @quietly
     def replicate(index: int) -> Outcome | None:
         generator = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[index]))
         values = law.rvs(rows, generator).reshape(rows, -1)
         if not np.isfinite(values).all():
             return None
         try:
-            return measure(recording(values, generator), generator)
+            with np.errstate(all="ignore"):
+                return measure(recording(values, generator), generator)
         except (DataError, np.linalg.LinAlgError):
             return None
 
     def each() -> Iterator[Outcome | None]:
         together = 2 * thread_count() if rows * law.dim >= _WORTH_THREADS else 1
+        together = 64 * cluster_size() or together
         for first in range(0, replicates, together):
-            yield from in_parallel(replicate, range(replicates)[first : first + together])
+            yield from spread(replicate, range(replicates)[first : first + together], in_parallel)
 
     outcomes: list[Outcome] = []
     lost = 0

@@ -209,6 +209,7 @@ class Fit(Result, Questions[Estimate]):
 
     def _rows(self, data: Any) -> Observations:
         rows = self.observations if data is None else observe(self._select(data))
+        rows.require_whole("a call without `data`")
         if rows.dim > 1:
             rows.require_exact("a model of several columns")
         return rows

@@ -169,7 +169,7 @@ def _standardised(observations: Observations, shown: Callable[[float], float]) -
     columns, weights = observations.values.T, observations.weights
     ties = []
     for column in columns:
-        ordered, shares = _in_order(column, weights)
+        ordered, shares = _sorted_column(column, weights)
         ties.append(find_ties(ordered, shares))
     centre = np.array([found.median for found in ties])
     spread = np.array([found.spread for found in ties])
@@ -178,10 +178,7 @@ def _standardised(observations: Observations, shown: Callable[[float], float]) -
         values, weights = ordered[None], shares
     else:
         del ordered
-        # Irrational factors keep distinct rows apart.
-        values, weights = _sorted(
-            columns, weights, centre, np.cos(np.arange(len(centre)) + 0.3) / spread
-        )
+        values, weights = _sorted(columns, weights, centre, spread)
     values, merged = _merge(values, weights)
     return _assembled(observations, values, merged, centre, spread, ties, shown)
 
@@ -194,7 +191,7 @@ def _censored(observations: Observations, shown: Callable[[float], float]) -> Sa
     hidden, plain = np.flatnonzero(lower < upper), np.flatnonzero(lower == upper)
     some, others = (None, None) if weights is None else (weights[hidden], weights[plain])
     lower, upper, counts = distinct_intervals(lower[hidden], upper[hidden], some)
-    ordered, others = _in_order(observations.values[:, 0].take(plain), others)
+    ordered, others = _sorted_column(observations.values[:, 0].take(plain), others)
     ties = Ties(0.0, 0.0, 0.0, None, 0.0)
     if len(ordered) and ordered[0] < ordered[-1]:
         ties = find_ties(ordered, others)
@@ -221,7 +218,15 @@ def _censored(observations: Observations, shown: Callable[[float], float]) -> Sa
     )
 
 
-def _in_order(column: Array, weights: Array | None) -> tuple[Array, Array | None]:
+def in_order(columns: Array, weights: Array | None) -> tuple[Array, Array]:
+    """Standardised values (columns, rows) and their weights, as a sample holds them."""
+    if len(columns) > 1:
+        return _merge(*_sorted(columns, weights, np.zeros(len(columns)), np.ones(len(columns))))
+    ordered, weights = _sorted_column(columns[0], weights)
+    return _merge(ordered[None], weights)
+
+
+def _sorted_column(column: Array, weights: Array | None) -> tuple[Array, Array | None]:
     if weights is None:
         return np.sort(column), None
     order = np.argsort(column)
@@ -259,9 +264,10 @@ def _assembled(
 
 
 def _sorted(
-    columns: Array, weights: Array | None, centre: Array, factors: Array
+    columns: Array, weights: Array | None, centre: Array, spread: Array
 ) -> tuple[Array, Array | None]:
     """The rows in order of a projection. The result's first row holds the key, then the order."""
+    factors = np.cos(np.arange(len(centre)) + 0.3) / spread  # Irrational, to keep rows apart.
     values = np.zeros(columns.shape)
     for piece in pieces(columns.shape[1]):
         values[0, piece] = ((columns[:, piece] - centre[:, None]) * factors[:, None]).sum(axis=0)

@@ -64,6 +64,8 @@ class Surface:
                 f"The {model_label(fit.family, fit.components)} fit is degenerate, so no "
                 "conclusion can rest on it; try another model."
             )
+        if fit.observations.dim > 1:  # Only bins of one column are as good as its rows.
+            fit.observations.require_whole("this call")
         self.fit = fit
         self.ascent, self.point = _ascent_at(fit, fit.observations)
         self.likelihood, self.sample = self.ascent.likelihood, self.ascent.sample

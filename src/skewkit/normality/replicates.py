@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.core.cluster import cluster_size, spread
 from skewkit.core.progress import task
 from skewkit.normality.intake import Stream, generator
 from skewkit.normality.rounding import Grid
@@ -45,10 +46,10 @@ def simulate(
         return measure(Samples(standard, data.shape, white, random, data.conventions, exact=False))
 
     batches = [measure(replace(data, exact=False, random=generator(seed, Stream.TIES)))]
-    stride = size * 8 * thread_count()
+    stride = size * 8 * (cluster_size() or thread_count())
     with task("Simulating normal samples", replicates) as advance:
         for start in range(0, replicates, stride):
             stop = min(start + stride, replicates)
-            batches += in_parallel(run, range(start, stop, size))
+            batches += spread(run, range(start, stop, size), in_parallel)
             advance(stop - start)
     return dict(zip(statistics, map(np.concatenate, zip(*batches, strict=True)), strict=True))

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
+from skewkit.core.cluster import in_job
+
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
@@ -39,7 +41,7 @@ def in_parallel(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[
     A call made from within `work` runs on its own thread alone. An error or Ctrl-C stops the
     items that have not begun.
     """
-    if len(items) < 2 or getattr(_local, "busy", False) or thread_count() == 1:
+    if len(items) < 2 or getattr(_local, "busy", False) or in_job.get() or thread_count() == 1:
         return [work(item) for item in items]
     outcomes: list[Any] = [None] * len(items)
     waiting = iter(range(len(items)))
