@@ -194,3 +194,8 @@ def test_a_spike_on_the_summary_does_not_hide_the_true_maximum(seed):
     fit = sk.fit(data, "skew-contaminated-normal", 2)
     assert fit.status == "converged"
     assert fit.loglik > truth.logpdf(data).sum()
+
+
+@pytest.mark.parametrize("family", ["normal", "skew-normal"])
+def test_two_copies_of_one_component_are_no_fit_to_tied_values(family):
+    assert sk.fit([0, 1] * 30, family, 2).status == "degenerate"

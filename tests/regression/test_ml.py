@@ -194,6 +194,18 @@ def test_runaway_skewness_is_penalised():
     assert_allclose(approx_fprime(estimates, penalised, 1e-8), 0, atol=1e-3)
 
 
+def test_limits_at_a_sharp_edge_are_near_those_of_the_profile():
+    table = simulated(40, sk.Gamma(shape=0.7))
+    fit = regress("y ~ x + g", table)
+
+    def penalised(model):
+        return model.loglik - np.log1p(3 * 0.2854166 * model.dist.shape**2) / (4 * 0.2854166)
+
+    for limit in fit.params.loc["x", ["lower", "upper"]]:
+        held = regress(f"y ~ g + offset({limit} * x)", table, penalty=True)
+        assert 2.5 < 2 * (penalised(fit) - penalised(held)) < 7
+
+
 @pytest.mark.parametrize("family", ["t", "skew-t", "slash", "contaminated-normal"])
 @pytest.mark.parametrize("kind", ["gross", "leverage"])
 def test_heavy_tails_resist_outliers(family, kind):

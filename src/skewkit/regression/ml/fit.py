@@ -19,6 +19,7 @@ from skewkit.fitting.result import Fit
 from skewkit.numerics.threads import single_threaded_blas
 from skewkit.regression.design import Design
 from skewkit.regression.ml.censoring import unbounded_terms
+from skewkit.regression.ml.edges import widened
 from skewkit.regression.ml.likelihood import RegressionLikelihood
 from skewkit.regression.ml.result import MLRegression
 from skewkit.regression.ml.sample import RegressionSample, regression_sample
@@ -28,6 +29,10 @@ _COLLAPSED = (
     "Every start collapsed onto rows that the terms fit exactly, where the likelihood has no true "
     "maximum. The parameters are a stand-in, not an estimate; try fewer terms, lighter tails, or "
     "giving values at a limit as `Censored`."
+)
+_WIDENED = (
+    "The coefficients' limits also allow for milder skewness. Where they are wider than the "
+    "standard errors suggest, trust the limits."
 )
 
 
@@ -106,21 +111,28 @@ class _RegressionFitter(Fitter):
                 f"The terms can put {self.sample.names[0]!r} within its bounds in every row, "
                 "which leaves no error to model."
             )
-        if not self._unbounded:
-            return super()._result(ascent, peak, status, notes)
-        note = (
-            f"No finite estimate exists for {listed(map(repr, self._unbounded))}, since the rows "
-            "that decide it are all censored on one side; the table shows where the search ended."
-        )
-        status = "boundary" if status == "converged" else status
-        found = super()._result(ascent, peak, status, [*notes, note])
-        rows = tuple(
-            (*row[:2], *[np.nan] * 3)
-            if re.sub(r" \((mean|term)\)", "", row[0]) in self._unbounded
-            else row
-            for row in found.estimates.rows
-        )
-        return replace(found, estimates=replace(found.estimates, rows=rows))
+        found = super()._result(ascent, peak, status, notes)
+        if status == "penalized" and len(self.sample.covariates):
+            table = widened(ascent, peak, found.estimates, likelihood.coefficient_rows)
+            found = replace(found, estimates=table, notes=(*found.notes, _WIDENED))
+        return _without_estimates(found, self._unbounded) if self._unbounded else found
+
+
+def _without_estimates(found: Fit, terms: list[str]) -> Fit:
+    note = (
+        f"No finite estimate exists for {listed(map(repr, terms))}, since the rows that decide it "
+        "are all censored on one side; the table shows where the search ended."
+    )
+    rows = tuple(
+        (*row[:2], *[np.nan] * 3) if re.sub(r" \((mean|term)\)", "", row[0]) in terms else row
+        for row in found.estimates.rows
+    )
+    return replace(
+        found,
+        status="boundary" if found.status == "converged" else found.status,
+        estimates=replace(found.estimates, rows=rows),
+        notes=(*found.notes, note),
+    )
 
 
 def _mean_notes(found: Fit, sample: RegressionSample) -> list[str]:

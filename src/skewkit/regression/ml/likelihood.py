@@ -37,6 +37,10 @@ class RegressionLikelihood(ScaleMixtureLikelihood):
         self._mean_terms = np.zeros(0, int)
         self.rows = self._named_rows()
 
+    @property
+    def coefficient_rows(self) -> int:
+        return len(self.rows) - len(self._law_rows)
+
     def report_means(self) -> None:
         """Add rows for the mean line's intercept, which skewness moves away from the location's."""
         constant = self._sample.basis.constant

@@ -43,13 +43,22 @@ def collapsed(
 
     as_part = least, np.maximum(sample.steps, sample.pile_gaps), 0.5, 0.25
     if layout.components > 1:
-        return marked(*as_part)
+        return marked(*as_part) | (finished and sample.steps.any() and _repeats(layout, terms))
     # Only heavy tails let a lone component's scale run to 0.
     majority = (sample.count + predictors - 1) / 2
     alone = marked(min(least, majority), sample.steps, 0.1 * (layout.kind != NORMAL), 0.0)
     if layout.kind == CONTAMINATED and layout.free_tails:  # A minority core is a part like any.
         alone |= marked(*as_part) & (terms[:, 0, 0, FIRST] > 0.5)
     return alone
+
+
+def _repeats(layout: Layout, terms: Array) -> Array:
+    """Whether two components coincide, as they do on the saddle between spikes on tied values."""
+    own = terms[:, :, : FACTOR + layout.dim].copy()
+    own[:, :, 0, :FIRST] = 0.0
+    gaps = abs(own[:, :, None] - own[:, None]).max(axis=(-2, -1))
+    alike = gaps < 1e-3 * terms[:, :, SD, : layout.dim].min(axis=-1, keepdims=True)
+    return np.triu(alike & layout.free_scales, 1).any(axis=(1, 2))
 
 
 @kernel
