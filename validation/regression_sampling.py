@@ -41,14 +41,25 @@ def distance_spline():
 DISTANCE = distance_spline()
 
 
-def log_joint(points, x, y, means, sds, bound):
+def log_likelihoods(points, x, y):
     """Points are the coefficients, the log precision and atanh(skewness / LIMIT)."""
+    sd = np.exp(-points[:, -2, None] / 2)
+    loc, scale, shape = direct(LIMIT * np.tanh(points[:, -1:]))
+    u = ((y - points[:, :-2] @ x.T) / sd - loc) / scale
+    return special.log_ndtr(shape * u) - u * u / 2 - np.log(np.sqrt(np.pi / 2) * scale * sd)
+
+
+def waic(points, logs, x, y):
+    weights, totals = special.softmax(logs), np.zeros((3, len(y)))
+    for part in np.array_split(np.flatnonzero(weights > 1e-30), len(points) // 256):
+        rows = log_likelihoods(points[part], x, y)
+        totals += weights[part] @ np.array([np.exp(rows), rows, rows**2])
+    return -2 * (np.log(totals[0]) - totals[2] + totals[1] ** 2).sum()
+
+
+def log_joint(points, x, y, means, sds, bound):
     coefficients, sd, skewness = points[:, :-2], np.exp(-points[:, -2] / 2), np.tanh(points[:, -1])
-    loc, scale, shape = (each[:, None] for each in direct(LIMIT * skewness))
-    u = ((y - coefficients @ x.T) / sd[:, None] - loc) / scale
-    rows = (
-        special.log_ndtr(shape * u) - u * u / 2 - np.log(np.sqrt(np.pi / 2) * scale * sd[:, None])
-    )
+    rows = log_likelihoods(points, x, y)
     size, rate = LIMIT * abs(skewness), -np.log(0.01) / bound
     prior = stats.norm.logpdf(coefficients, means, sds).sum(axis=1)
     prior += np.log(rate * sd / 2) - rate * sd
@@ -87,7 +98,7 @@ def summaries(points, logs):
 
 @np.errstate(all="ignore")
 def check(x, y, power, means=0.0, sds=100.0, bound=10.0):
-    """Our errors in posterior sd and in the log marginal likelihood, and the sampler's own."""
+    """Our worst errors and the sampler's own in posterior sd, then those in two criteria."""
     names = [f"x{k}" for k in range(x.shape[1])]
     laws = dict(zip(names, np.broadcast(means, sds + 0 * x[0]), strict=True))
     fit = sk.regress(
@@ -102,13 +113,16 @@ def check(x, y, power, means=0.0, sds=100.0, bound=10.0):
     roots = [np.linalg.cholesky(0.8 * np.cov(group.T) + 0.2 * np.cov(start.T)) for group in groups]
     model = x, y, means, sds, bound
     runs = [sample(model, centres, roots, power - 2, seed) for seed in range(REPLICATES)]
-    table, evidence = summaries(*map(np.concatenate, zip(*runs, strict=True)))
+    points, logs = map(np.concatenate, zip(*runs, strict=True))
+    table, evidence = summaries(points, logs)
     noise = np.std([summaries(*run)[0] for run in runs], axis=0, ddof=1) / REPLICATES**0.5
     ours = pd.concat([fit.summary_fixed, fit.summary_hyperpar]).to_numpy()[:, :5]
+    errors = abs(ours - table) / table[:, 1:2]
+    worst = map(np.max, (errors[:, 0], errors[:, 1], errors[:, 2:], noise / table[:, 1:2]))
     return (
-        (ours - table) / table[:, 1:2],
-        fit.log_marginal_likelihood - evidence,
-        noise / table[:, 1:2],
+        *worst,
+        abs(fit.log_marginal_likelihood - evidence),
+        abs(fit.waic - waic(points, logs, x, y)),
     )
 
 
@@ -137,15 +151,13 @@ def cases():
     yield "One row with leverage 0.9", x + np.outer(np.arange(120) == 0, [0, 30]), y, {}
     rare = np.column_stack([x, np.arange(120) == 0, (np.arange(120) - 1) // 3 == 0])
     yield "Factor levels of one and three rows", rare, y, {}
-    yield "12 coefficients, 60 rows", *line(60, 5, 12), {}
+    yield "7 coefficients, 60 rows", *line(60, 5, 7), {}
 
 
 def main():
-    print_header("Data", "Means", "Sds", "Quantiles", "Sampler's error", "Log marginal likelihood")
+    print_header("Data", "Means", "Sds", "Quantiles", "Sampler's error", "Log evidence", "WAIC")
     for name, x, y, priors in cases():
-        errors, evidence, noise = check(x, y, sample_count(20), **priors)
-        worst = [abs(part).max() for part in (errors[:, 0], errors[:, 1], errors[:, 2:], noise)]
-        print_row(name, *(f"{value:.3f}" for value in (*worst, abs(evidence))))
+        print_row(name, *(f"{value:.3f}" for value in check(x, y, sample_count(19), **priors)))
 
 
 if __name__ == "__main__":

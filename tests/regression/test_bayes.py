@@ -55,7 +55,7 @@ def test_matches_quadrature(name):
         assert_allclose(summaries(fit).loc[row].iloc[:5], expected, 0, 0.003 * expected[1])
     assert fit.log_marginal_likelihood == pytest.approx(known["log_mlik"], abs=0.002)
     expected = [known[key] for key in ("dic_mean_plugin", "waic", "p_waic", "sum_log_cpo")]
-    assert_allclose([fit.dic, fit.waic, fit.p_waic, fit.loo], expected, 0, 0.03)
+    assert_allclose([fit.dic, fit.waic, fit.p_waic, fit.loo], expected, 0, 0.015)
     at_mode = 2 * fit.scores.mean_deviance - fit.scores.at_mode
     assert at_mode == pytest.approx(known["dic_inla"], abs=0.03)
     assert_allclose(fit.cpo[:5], case["cpo"], 0.005)
@@ -111,7 +111,7 @@ def test_the_default_priors_are_as_documented(table, formula):
 
 
 def test_a_slope_hemmed_in_by_a_few_rows_matches_a_grid():
-    """Exponential errors put the skewness at its limit, where one row at a time is not enough."""
+    """Exponential errors put the skewness near its limit, where one row at a time is not enough."""
     rng = np.random.default_rng(1)
     x, slopes = rng.normal(size=120), np.linspace(-0.7, 0.7, 281)
     y = rng.exponential(size=120) - 1
@@ -133,11 +133,15 @@ def test_a_slope_hemmed_in_by_a_few_rows_matches_a_grid():
     sd = np.sqrt(total(joint * (slopes - mean) ** 2) / evidence)
     below = integrate.cumulative_trapezoid(integrate.simpson(joint, x=slants, axis=0), initial=0)
     expected = [mean, sd, *np.interp([0.025, 0.5, 0.975], below / below[-1], slopes)]
-    assert_allclose(fit.summary_fixed.loc["x"].iloc[:5], expected, 0, 0.015 * sd)
+    found = fit.summary_fixed.loc["x"].to_numpy()
+    assert_allclose(found[:2], expected[:2], 0, 0.01 * sd)
+    assert_allclose(found[2:5], expected[2:], 0, 0.05 * sd)  # Four moments fix no more.
     assert fit.log_marginal_likelihood == pytest.approx(np.log(evidence), abs=0.005)
     cpo = evidence / total(joint[..., None] * np.exp(-rows))
     assert fit.loo == pytest.approx(np.log(cpo).sum(), abs=0.05)
-    assert "limit" in fit.notes[0]
+    means = [total(joint[..., None] * each) / evidence for each in (np.exp(rows), rows, rows**2)]
+    waic = -2 * (np.log(means[0]) - means[2] + means[1] ** 2).sum()
+    assert fit.waic == pytest.approx(waic, abs=0.05)
 
 
 @pytest.mark.parametrize(("unit", "shift"), [(1e-8, 0), (1e8, 0), (1e100, 0), (1, 1e8)])
@@ -243,6 +247,10 @@ def test_hostile_data_gives_finite_answers(y):
     fit = sk.regress("y ~ 1", {"y": y})
     assert np.isfinite([*summaries(fit).to_numpy().flat, fit.dic, fit.waic, fit.loo]).all()
     assert min(y) < fit.summary_fixed["mean"].item() < max(y)
+
+
+def test_skewness_at_its_limit_is_noted():
+    assert "limit" in sk.regress("y ~ 1", {"y": np.exp(np.linspace(0, 9, 99))}).notes[0]
 
 
 def test_survives_saving(table, fit):

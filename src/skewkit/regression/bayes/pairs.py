@@ -21,17 +21,15 @@ class Pairs:
         skewness = -lanes[THIRD, : len(variance)] * variance * np.sqrt(variance)
         chosen = np.argsort(-abs(skewness))[: max(_FEWEST, _PER_TERM * len(covariates))]
         chosen = chosen[abs(skewness[chosen]) > 1e-3 * abs(skewness).sum() / (1 + len(variance))]
-        self.skewness, self.kurtosis = (
-            skewness[chosen],
-            lanes[FOURTH, chosen] * variance[chosen] ** 2,
-        )
+        self.chosen, self.skewness = chosen, skewness[chosen]
+        self.kurtosis = lanes[FOURTH, chosen] * variance[chosen] ** 2
         self.root = np.linalg.cholesky(covariance)
         self.axes = self._unit(covariates[:, chosen].T)
 
     def _unit(self, directions: Array) -> Array:
         """Vectors whose products are correlations."""
         whitened = directions @ self.root
-        return whitened / np.sqrt(np.einsum("ij,ij->i", whitened, whitened))[:, None]
+        return whitened / np.sqrt(np.einsum("ij,ij->i", whitened, whitened) + 1e-300)[:, None]
 
     def _correlations(self) -> Array:
         between = self.axes @ self.axes.T.copy()
@@ -43,12 +41,25 @@ class Pairs:
         between = self._correlations()
         return self.skewness @ (between * between * between) @ self.skewness / 12
 
+    def _widening(self) -> Array:
+        pulls = self.skewness[:, None] * self.axes
+        return pulls.T @ self._correlations() ** 2 @ pulls / 2
+
     def covariance(self) -> Array:
         """The coefficients' covariance, corrected."""
-        pulls = self.skewness[:, None] * self.axes
-        sizes, axes = np.linalg.eigh(pulls.T @ self._correlations() ** 2 @ pulls / 2)
+        sizes, axes = np.linalg.eigh(self._widening())
         root = self.root @ axes * np.sqrt(1 + np.clip(sizes, -0.5, 2))
         return root @ root.T
+
+    def from_others(self, covariates: Array) -> Array:
+        """What the other rows add to the variance and the skewness of each row's standardised u."""
+        axes = self._unit(covariates.T)
+        between = axes @ self.axes.T
+        between[self.chosen, np.arange(len(self.chosen))] = 0
+        skewness = (between * between * between) @ self.skewness
+        variance = np.einsum("ij,ij->i", axes @ self._widening(), axes)
+        variance[self.chosen] -= self.skewness * skewness[self.chosen]
+        return np.array([variance, -skewness])
 
     def excess_kurtosis(self, directions: Array) -> Array:
         """Of `directions @ coefficients`."""

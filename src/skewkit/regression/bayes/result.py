@@ -110,11 +110,9 @@ class BayesianRegression(Result):
     def marginals_fixed(self) -> "dict[str, pd.DataFrame]":
         """Each coefficient's posterior density, as a frame with columns `x` and `density`."""
         blend = self._blend
-        # Half the points follow the quantiles, so that a narrow peak is not missed.
-        inner = blend.quantiles(np.linspace(0.005, 0.995, 60))
-        points = np.sort(
-            [*inner, *np.linspace(*blend.quantiles(np.array([1e-5, 1 - 1e-5])), 141)], 0
-        )
+        # Some points follow the quantiles, so that a narrow peak is not missed.
+        low, *inner, high = blend.quantiles(np.linspace(1e-5, 1 - 1e-5, 62))
+        points = np.sort([*inner, *np.linspace(low, high, 141)], axis=0)
         curves = (blend.mean + blend.sd * points).T, (blend.density(points) / blend.sd).T
         return dict(zip(self.design.terms, map(_density_frame, *curves), strict=True))
 

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.polynomial.hermite_e import hermegauss
 
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
@@ -17,6 +16,7 @@ from skewkit.numerics.elementwise import elementwise
 from skewkit.numerics.threads import single_threaded_blas
 from skewkit.regression.bayes.marginals import Blend, hyperparameters, internal_mode
 from skewkit.regression.bayes.nodes import Nodes, place, standardised
+from skewkit.regression.bayes.pointwise import score_rows
 from skewkit.regression.bayes.posterior import locate
 from skewkit.regression.bayes.problem import Problem
 from skewkit.regression.bayes.propagation import Frame, Propagation
@@ -83,43 +83,13 @@ def _orders(problem: Problem) -> tuple[int, int]:
 
 
 def _score(engine: Propagation, surface: Surface, offsets: Array) -> Scores:
-    problem, orders = engine.problem, _orders(engine.problem)
-    weights, *places = place(surface, orders)
-    solution, shares = engine.solve(*places), weights.ravel()
-    frame = Frame.at(solution.skewness, solution.log_precision)
-    log_shares, log_scale = np.log(shares)[:, None], np.log(frame.scale)
-    sides = [side for side in (solution.skewness < 0, solution.skewness >= 0) if side.any()]
-    expected, spread, log_density, log_cpo, pit, risk = np.empty((6, len(offsets)))
-    for block, (bend, pull, mean, variance, *_) in engine.by_row(solution):
-        first, second, density = _expectations(frame.shape, mean, variance, bend, pull)
-        expected[block] = shares @ (first - log_scale)
-        spread[block] = shares @ (second + (first - log_scale - expected[block]) ** 2)
-        log_density[block] = _normalised(log_shares + density - log_scale)[0]
-
-        # Taking away the site and the normal factor leaves the row's law given the others.
-        kept = np.maximum(1 - (1 + bend) * variance, 1e-15)
-        width, force = variance / kept, (1 + bend) * mean - pull
-        z = (mean + width * force) / np.sqrt(1 + width)
-        shape = frame.shape[:, None] / np.sqrt(1 + width * (1 + frame.shape[:, None] ** 2))
-        logs = elementwise(skew_normal.logpdf, z, shape) - np.log1p(width) / 2 - log_scale
-        total, without = _normalised(log_shares - logs)
-        log_cpo[block] = -total
-        pit[block] = (without * np.exp(elementwise(skew_normal.logcdf, z, shape))).sum(axis=0)
-
-        # That fails if the row moves the hyperparameters beyond the nodes, or moves its own
-        # linear predictor far through a law that is not normal.
-        moved = (without * (-logs - total)).sum(axis=0)
-        for side in sides:  # Each has nodes of its own, so moving between them does no harm.
-            share = without[side].sum(axis=0)
-            moved -= share * np.log(share / shares[side].sum() + 1e-300)
-        moved /= 0.08 * orders[1]
-        shift = abs(force) * np.sqrt(width)
-        skewed = abs(solution.skewness)[:, None] * shift * (shift**2 + 1 - kept)
-        risk[block] = np.maximum(moved, ((without + shares[:, None]) * skewed).sum(axis=0) / 0.3)
-
+    problem = engine.problem
+    weights, *places = place(surface, _orders(problem))
+    solution = engine.solve(*places)
+    expected, spread, log_density, log_cpo, pit, risk = score_rows(engine, weights, solution)
     suspects = np.argsort(-risk, kind="stable")[: np.count_nonzero(~(risk < 1))]
     refitted = _refit(engine, surface, suspects, log_cpo, pit)
-    residuals = problem.response - problem.matrix @ (shares @ solution.mean)
+    residuals = problem.response - problem.matrix @ (weights.ravel() @ solution.mean)
     curves, jacobian = hyperparameters(surface, 0.0), offsets.sum()
     skewness = curves["skewness"].summary()[0] if "skewness" in curves else 0.0
     centre = skewness, math.log(curves["precision"].summary()[0])
@@ -136,54 +106,10 @@ def _score(engine: Propagation, surface: Surface, offsets: Array) -> Scores:
     )
 
 
-def _normalised(logs: Array) -> tuple[Array, Array]:
-    """The log of each column's total, and the shares of it."""
-    top = logs.max(axis=0)
-    terms = np.exp(logs - top)
-    return top + np.log(terms.sum(axis=0)), terms / terms.sum(axis=0)
-
-
 def _deviance(residuals: Array, skewness: float, log_precision: float) -> float:
     scale, lead, shape = Frame.at(np.array([skewness]), np.array([log_precision]))
     logs = elementwise(skew_normal.logpdf, residuals / scale + lead, shape) - np.log(scale)
     return -2 * logs.sum()
-
-
-def _even_rule(count: int) -> tuple[Array, Array]:
-    points = np.linspace(-8, 8, count)
-    return points, np.exp(-(points**2) / 2)
-
-
-#: Rules for a standard normal, by the highest sharpness of the likelihood that each resolves.
-_RULES = {
-    0.004: hermegauss(3),
-    0.1: hermegauss(7),
-    3.0: _even_rule(41),
-    60.0: _even_rule(161),
-    math.inf: _even_rule(641),
-}
-
-
-def _expectations(shape: Array, mean: Array, variance: Array, bend: Array, pull: Array) -> Array:
-    """The mean and variance of the log density of u, and the log of its mean density.
-
-    The law of u is the cavity times the row's true factor.
-    """
-    shapes, out = np.broadcast_to(shape[:, None], mean.shape), np.empty((3, mean.size))
-    sharpness = variance * (1 + shapes**2 + 0.05 * ((1 + bend) * mean - pull) ** 2)
-    levels = np.searchsorted(list(_RULES)[:-1], sharpness.ravel())
-    for level, (points, weights) in enumerate(_RULES.values()):
-        found = np.flatnonzero(levels == level)
-        for chosen in np.array_split(found, 1 + len(found) * len(points) // 32768):
-            a, m, v, b, p = (each.ravel()[chosen] for each in (shapes, mean, variance, bend, pull))
-            u = m + np.sqrt(v) * points[:, None]
-            logs = elementwise(skew_normal.logpdf, u, a)
-            tilted = np.log(weights)[:, None] + logs + ((1 + b) * u / 2 - p) * u
-            total, shares = _normalised(tilted)
-            out[0, chosen] = first = (shares * logs).sum(axis=0)
-            out[1, chosen] = (shares * (logs - first) ** 2).sum(axis=0)
-            out[2, chosen] = _normalised(tilted + logs)[0] - total
-    return out.reshape(3, *mean.shape)
 
 
 def _refit(engine: Propagation, surface: Surface, rows: Array, log_cpo: Array, pit: Array) -> Array:

@@ -71,5 +71,6 @@ def _distance_series() -> tuple[Array, Array]:
         divergence = step * (np.exp(logs) * tilt).sum(axis=0) - np.log(scale)
         return np.log(np.sqrt(2 * divergence) / skewness)
 
-    series = chebyshev.chebinterpolate(log_ratio, _DEGREE)
+    places = chebyshev.chebpts1(_DEGREE + 1)
+    series = chebyshev.chebfit(places, log_ratio(places), _DEGREE)
     return series, chebyshev.chebder(series)

@@ -30,6 +30,10 @@ _FINE = 257
 _REACH = 600.0  # Of the log precision.
 
 
+def _spanning(ends: Array, count: int) -> Array:
+    return np.linspace(ends[0], ends[1], count)
+
+
 def _lobatto(degree: int) -> Array:
     return np.sin(np.pi * (np.arange(degree + 1) / degree - 0.5)) if degree else np.zeros(1)
 
@@ -74,11 +78,11 @@ class Surface(Plain):
 
     @cached_property
     def slants(self) -> Array:
-        return np.linspace(*self.box[0], len(self.by_slant))
+        return _spanning(self.box[0], len(self.by_slant))
 
     @cached_property
     def log_precisions(self) -> Array:
-        return np.linspace(*self.box[1], len(self.by_precision))
+        return _spanning(self.box[1], len(self.by_precision))
 
     @cached_property
     def _lines(self) -> Array:
@@ -141,7 +145,7 @@ def _live(heights: Array, floor: Array | float) -> Array:
 
 def _around(points: Array, live: Array) -> Array:
     """The nearest points outside those that are live."""
-    return points.take(np.flatnonzero(live)[[0, -1]] + [-1, 1], mode="clip")
+    return points.take(np.flatnonzero(live)[[0, -1]] + np.array([-1, 1]), mode="clip")
 
 
 def explore(problem: Problem, evidence: Function, box: Array) -> Surface:
@@ -203,7 +207,7 @@ def _examine(
 
     Until the series can be trusted, only the slants that were evaluated are looked at.
     """
-    grid, degree = np.linspace(*box[1], 65), len(series) - 1
+    grid, degree = _spanning(box[1], 65), len(series) - 1
     along, fixed = _evenly(65, series.shape[1] - 1).T, _precision_term(problem, grid)
     lines = _chebyshev(_lobatto(degree), degree) @ series
     heights = lines @ along + fixed + _slant_term(problem, slants)[:, None]
@@ -215,14 +219,14 @@ def _examine(
 
     depth, trusted = _DEPTH + 2 * errors[1], errors.sum() < 2
     if trusted and degree:
-        depth, slants = depth + 2 * errors[0], np.linspace(*box[0], 65)
+        depth, slants = depth + 2 * errors[0], _spanning(box[0], 65)
         heights = _evenly(65, degree) @ series @ along + fixed
         heights += _slant_term(problem, slants)[:, None]
     ridge = heights.max(axis=1)
     live = _live(ridge, ridge.max() - depth)
     near = np.convolve(live, [1, 1, 1])[1:-1] > 0
     tops = ridge.max() if trusted else ridge[near, None]
-    inside = _live(heights[near], tops - depth).any(axis=0)
+    inside = _live(heights[near], tops - depth).max(axis=0)
     wanted = np.array([_around(slants, live), _around(grid, inside)])
 
     edges = np.array([ridge[[0, -1]], heights[:, [0, -1]].max(axis=0)])
@@ -241,7 +245,7 @@ def _settled(problem: Problem, box: Array, series: Array, wanted: Array) -> Surf
     )
     series, counts = first @ series @ second.T, np.where(degrees > 0, _FINE, 1)
     while True:
-        slants, log_precisions = map(np.linspace, *wanted.T, counts)
+        slants, log_precisions = map(_spanning, wanted, counts)
         terms = _slant_term(problem, slants), _precision_term(problem, log_precisions)
         surface = Surface(wanted, series, *terms)
         masses = surface.totals[1] * from_slant(slants)[1], surface.totals[2]
