@@ -44,6 +44,7 @@ def test_groups_and_one_too_small():
         5.006
     )
     assert "virginica" in found.notes[0]
+    assert "from 5 in setosa to 5.9" in found.conclusions[0]
 
 
 def test_a_stray_word_costs_only_its_column_and_is_reported():
@@ -68,7 +69,8 @@ def test_a_typing_mistake_is_found_by_its_row_in_the_whole_table():
     assert groups["a"].columns["mass"].n_outliers == 0
     assert groups["b"].columns["mass"].outliers["mass"].to_dict() == {101: 5000}
     assert "Row 102 (5000)" in " ".join(repr(groups["b"]).split())
-    assert not any("differ in" in sentence for sentence in groups.conclusions)
+    assert "no more than chance explains" in groups.conclusions[0]
+    assert "outliers in b (row 102)" in groups.conclusions[-1]
 
 
 def test_clusters_are_traced_to_the_column_that_explains_them():

@@ -26,7 +26,14 @@ MOST_JOINT_COLUMNS = 8
 _ROWS_PER_COLUMN = 5
 MAX_ANALYSES = 2000
 _MOST_CATEGORIES = 12
-_TECHNICAL = ("recorded to a step", "of the replicates")
+#: Notes with these words bear on no conclusion, so they stay with their analysis.
+_TECHNICAL = (
+    "recorded to a step",
+    "of the replicates",
+    "not valid for",
+    "Outliers were",
+    "furthest",
+)
 
 
 def analyze(
@@ -58,7 +65,13 @@ def analyze(
         report = plan.report(chosen, np.arange(rows))
         return replace(report, recipe=recipe, notes=(*notes, *report.notes))
     groups = by_group(chosen | {name: every[name] for name in role}, by, plan.report)
-    return GroupedReport(groups.by, groups.results, (*notes, *groups.notes), recipe)
+    notes += groups.notes
+    shared: dict[str, list[str]] = {}
+    for label, report in groups.items():
+        for note in report.notes:
+            shared.setdefault(note, []).append(label)
+    notes += [f"In {some(labels)}: {note}" for note, labels in shared.items()]
+    return GroupedReport(groups.by, groups.results, tuple(notes), recipe)
 
 
 def _row_count(columns: Mapping[str, Any]) -> int:
@@ -135,16 +148,14 @@ class _Plan:
 
 
 def _labelled_notes(parts: list[tuple[str, Analysis]]) -> list[str]:
-    """The notes that concern the data, each once. Those on one fit stay with its analysis."""
-    if len(parts) == 1:
-        return list(parts[0][1].notes)
+    """Each note once. Among several parts, those on one fit stay with its analysis."""
     labels: dict[str, list[str]] = {}
     for label, part in parts:
+        on_the_fit = set(part.best.notes) - set(part.comparison.notes) if parts[1:] else ()
         for note in part.notes:
-            on_the_fit = note in part.best.notes and note not in part.comparison.notes
-            if not on_the_fit and not any(words in note for words in _TECHNICAL):
+            if note not in on_the_fit and not any(words in note for words in _TECHNICAL):
                 labels.setdefault(note, []).append(label)
     return [
-        note if repr(names[0]) in note else f"{some(names)}: {note}"
+        note if len(parts) == 1 or repr(names[0]) in note else f"{some(names)}: {note}"
         for note, names in labels.items()
     ]

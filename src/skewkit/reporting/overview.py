@@ -87,24 +87,29 @@ def headlines(report: "Report") -> list[Finding]:
 
 
 def grouped_headlines(groups: "GroupedReport") -> list[Finding]:
+    columns, found = groups.by_column(), []
     parts = {
-        f"{name} in {label}": part
-        for name, each in groups.by_column().items()
+        f"{name} in {label}" if len(columns) > 1 else label: part
+        for name, each in columns.items()
         for label, part in each.items()
     }
-    differences = [text for pair in groups.by_column().items() if (text := _difference(*pair))]
-    more = [f"So they do in {len(differences) - 8} more."] * (len(differences) > 8)
-    compared = (
-        "\n".join(["The groups' medians differ in these columns.", *differences[:8], *more])
-        if differences
-        else "No column's median differs between the groups by more than its uncertainty."
-    )
-    return [
-        *([Finding("Groups", compared)] if len(groups) > 1 else []),
-        Finding("Shape", _shapes(parts, "sample")),
-        *_clusters(parts),
-        *_cautions(parts),
+    if differences := [text for pair in columns.items() if (text := _difference(*pair))]:
+        more = [f"So do those of {len(differences) - 8} more."] * (len(differences) > 8)
+        lines = ["The groups' medians differ.", *differences[:8], *more]
+        found.append(Finding("Groups", "\n".join(lines)))
+    elif len(groups) > 1:
+        found.append(Finding("Groups", "The groups' medians differ no more than chance explains."))
+    found.append(Finding("Shape", _shapes(parts, "sample" if len(columns) > 1 else "group")))
+    joints = {label: report.joint for label, report in groups.items() if report.joint}
+    verdicts = {True: "are consistent with a multivariate normal", False: "are not normal"}
+    lines = [
+        f"Taken together, the columns {verdict} in {some(labels)}."
+        for normal, verdict in verdicts.items()
+        if (labels := [label for label, part in joints.items() if part.is_normal is normal])
     ]
+    found += [Finding("Together", "\n".join(lines))] if lines else []
+    parts |= {f"the columns together in {label}": part for label, part in joints.items()}
+    return [*found, *_clusters(parts), *_cautions(parts)]
 
 
 def _difference(name: str, parts: Mapping[str, Analysis]) -> str:
@@ -213,7 +218,7 @@ def _splits(report: "Report") -> list[Finding]:
 def _cautions(parts: Mapping[str, Analysis]) -> list[Finding]:
     found = []
     if few := _where(parts, lambda part: part.best.n_obs < FEW_ROWS):
-        where = f" in {some(few)}" if len(few) < len(parts) else ""
+        where = f" for {some(few)}" if len(few) < len(parts) else ""
         found.append(
             Finding("Few rows", f"There are under {FEW_ROWS} rows{where}. {TOO_FEW}", True)
         )
@@ -227,9 +232,16 @@ def _cautions(parts: Mapping[str, Analysis]) -> list[Finding]:
         )
         found.append(Finding("Repeated value", text, True))
     if far := _where(parts, lambda part: part.n_outliers):
-        named = some(f"{name} ({counted(parts[name].n_outliers, 'row')})" for name in far)
+        named = some(f"{name} ({_rows(parts[name])})" for name in far)
         found.append(Finding("Outliers", f"Check the outliers in {named}. None was removed.", True))
     return found
+
+
+def _rows(part: Analysis) -> str:
+    if part.n_outliers > 3:
+        return counted(part.n_outliers, "row")
+    rows = sorted(row[0] + 1 for row in part.stored_outliers.rows)
+    return f"row{'s' * (len(rows) > 1)} {listed(map(str, rows))}"
 
 
 def _piled(part: Analysis) -> bool:

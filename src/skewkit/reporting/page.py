@@ -59,7 +59,6 @@ def _contents(result: Report | GroupedReport) -> dict[str, Any]:
         left = 0.3 if len(reports) > len(SERIES) else 0.17  # Room for the groups' names.
         together = {label: each.joint for label, each in reports.items() if each.joint}
         joints = [_section(f"Columns together in {k}", v, numbers) for k, v in together.items()]
-        notes = [f"{label}: {note}" for label, each in reports.items() for note in each.notes]
         own = {
             "headlines": grouped_headlines(result),
             "rows": sum(each.n_rows for each in reports.values()),
@@ -68,7 +67,7 @@ def _contents(result: Report | GroupedReport) -> dict[str, Any]:
             "groups": f"{counted(len(reports), 'group')} by {result.by}",
         }
     else:
-        blocks, notes = [_block("", "Column", result.columns, numbers)], []
+        blocks = [_block("", "Column", result.columns, numbers)]
         joints = [_section("The columns together", result.joint, numbers)] if result.joint else []
         own = {
             "headlines": headlines(result),
@@ -81,7 +80,7 @@ def _contents(result: Report | GroupedReport) -> dict[str, Any]:
         "name": recipe.name,
         "blocks": blocks,
         "sections": [section for block in blocks for section in block["sections"]] + joints,
-        "notes": [*recipe.reading_notes, *result.notes, *notes],
+        "notes": [*recipe.reading_notes, *result.notes],
         "undrawn": max(0, next(numbers) - MOST_DRAWN),
         "code": recipe.code(),
         "version": skewkit.__version__,

@@ -108,8 +108,6 @@ class GroupedReport(_Page, Groups):
         shown: list[Block] = [Heading("Conclusions"), *self.conclusions]
         for name, parts in self.by_column().items():
             shown += [Heading(name), _glances(self.by, parts)]
-        for label, report in self.items():
-            shown += [f"Note: {self.by} = {label}: {note}" for note in report.notes]
         return shown
 
 

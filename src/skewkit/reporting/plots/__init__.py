@@ -96,9 +96,10 @@ def _laid_out(panels: Sequence[Panel], new_figure: Callable[..., Figure]) -> Fig
     count = min(len(panels), _MOST_PANELS)
     across = count if count <= 3 else 2 if count == 4 else 3 if count <= 15 else 5
     down, scale = math.ceil(count / across), 1.3 if count == 1 else 1.0
+    size = across * _WIDTH * scale, down * _HEIGHT * scale
+    # A first figure starts the backend, whose settings must outlast the theme.
+    figure = new_figure(figsize=size, layout="constrained")
     with _themed():
-        size = across * _WIDTH * scale, down * _HEIGHT * scale
-        figure = new_figure(figsize=size, layout="constrained")
         grid = figure.add_gridspec(down, across)
         for index in range(count):
             panels[index](figure.add_subplot(grid[index]))
