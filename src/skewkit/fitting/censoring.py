@@ -31,12 +31,12 @@ class Censoring:
     lower: Array
     upper: Array
     counts: Array
-    rough: bool = False
+    least_error: float = 0.0  # In a summary, below which precision would be wasted.
 
     @cached_property
     def tolerance(self) -> float:
         """An error in an interval's probability counts once for each of its rows."""
-        return 1e-4 if self.rough else float(np.clip(1e-5 / self.counts.sum(), 1e-11, 1e-7))
+        return max(self.least_error, float(np.clip(1e-5 / self.counts.sum(), 1e-11, 1e-7)))
 
     @cached_property
     def _blocks(self) -> list[Intervals]:
@@ -114,7 +114,7 @@ class Censoring:
         intervals = self.lower, self.upper, self.counts
         if len(self.counts) >= 1.5 * rows:
             intervals = binned_intervals(*intervals, rows)
-        return Censoring(values, weights, *intervals, rough=True)
+        return Censoring(values, weights, *intervals, least_error=min(1e-3, 40 / (rows + values.size) ** 2))
 
     def filled(self, count: float) -> tuple[Array, Array]:
         """Sorted values and weights in which rows strewn over each interval stand in for it.

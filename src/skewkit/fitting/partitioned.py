@@ -72,7 +72,9 @@ class _PartitionedFitter(Fitter):
             )
         # The summary's weights would read as ties, so those are judged on rows drawn at random.
         finest, drawn = super()._prepared(logs), prepare(self._survey.drawn, logs=logs)
-        steps, gaps = np.nan_to_num([drawn.steps, drawn.pile_gaps] * (drawn.spread / finest.spread))
+        steps, gaps = np.nan_to_num(
+            np.array([drawn.steps, drawn.pile_gaps]) * drawn.spread / finest.spread
+        )
         among = f"Among {len(self._survey.drawn.values):,} rows drawn at random, c"
         finest = replace(
             finest,

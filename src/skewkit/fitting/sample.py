@@ -148,7 +148,7 @@ def log_ratios(observations: Observations) -> tuple[Observations, float]:
     if (bad := upper[:, 0] <= 0).any():
         raise DataError(
             f"This family needs positive values, but column {observations.names[0]!r} is zero or "
-            f"negative in {counted(np.count_nonzero(bad), 'row')} (the first is "
+            f"negative in {counted(int(bad.sum()), 'row')} (the first is "
             f"{upper[bad.argmax(), 0]:.6g})."
         )
     bounds = np.where(upper < np.inf, upper, lower)

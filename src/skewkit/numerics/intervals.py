@@ -126,7 +126,7 @@ def _add_panel(
 @kernel
 def _opening(outline: Array, bounds: Array, cells: Array, panels: Array) -> int:
     """Fill and count the first panels: the cells, cut at knots about each centre."""
-    side, count = len(_KNOTS) + 1, np.intp(0)
+    side, count = len(_KNOTS) + 1, 0 * len(cells)
     knots = np.zeros(2 * side + 1)
     for case in range(len(outline)):
         centre, fine = outline[case, 0], outline[case, 1]
@@ -238,7 +238,7 @@ def _absorb(
         found[panel, 1], found[panel, 2] = total, min(1.0, (abs(odd) + abs(even)) / total)
         at += order
 
-    count, at = np.intp(0), 0
+    count = at = 0 * cells
     for panel in range(len(panels)):
         case, cell, size = panels[panel, _CASE], panels[panel, _CELL], panels[panel, _SIZE]
         first, order = _rule_for(rules, size)

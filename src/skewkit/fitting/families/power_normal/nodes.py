@@ -33,7 +33,7 @@ def fill(
     form: int, laws: Array, kinks: Array, points: Array, cases: Array, values: Array, out: Array
 ) -> None:
     """The log density and then the four scores of each of `values`, at its case's point."""
-    work, lanes, start = np.zeros(WORK_SIZE), np.zeros((7, BLOCK + 8)), np.intp(0)
+    work, lanes, start = np.zeros(WORK_SIZE), np.zeros((7, BLOCK + 8)), 0 * len(cases)
     while start < len(cases):
         rows = run_length(cases, start, BLOCK)
         fill_block(form, laws, kinks, points[cases[start]], values, start, rows, work, lanes)
