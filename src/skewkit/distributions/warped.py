@@ -116,12 +116,12 @@ class WarpedLaw(Univariate):
         else:
             return [1.0, *(self._integrated(power) for power in range(1, order + 1))]
         unit = np.exp(warp.log_rise(centre, -np.inf) - warp.log_rise(centre, width))
-        moments = [1.0, self._each(first * unit), self._each(second * unit * unit)][: order + 1]
+        moments: list[Values] = [1.0, self._each(first * unit), self._each(second * unit * unit)]
         if len(extreme := np.flatnonzero(~(self._each(second) > 1e-290))):
             law = self._select(self.batch_shape, extreme)
             for power in range(1, order + 1):
                 np.put(moments[power], extreme, law._integrated(power))
-        return moments
+        return moments[: order + 1]
 
     def _integrated(self, power: int) -> Array:
         """One anchored moment, by quadrature on each side of the anchor."""
