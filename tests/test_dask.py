@@ -1,5 +1,6 @@
 """Dask collections and joblib's Dask backend, on a cluster of two processes on loopback."""
 
+import json
 import os
 import signal
 
@@ -7,8 +8,10 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 import skewkit as sk
+from skewkit.cli.main import app
 from skewkit.core.cluster import spread
 from skewkit.core.plain import from_plain, to_plain
 from skewkit.fitting import partitioned, partitions
@@ -195,3 +198,18 @@ def test_models_groups_and_replicates_spread(client):
         assert stream.data
     with joblib.parallel_config(backend="dask"):
         assert os.getpid() not in spread(lambda _: os.getpid(), range(4))
+
+
+def test_the_command_line_takes_a_folder_and_a_scheduler(cluster, tmp_path):
+    def run(*words):
+        return CliRunner().invoke(app, ["fit", str(tmp_path), *words], catch_exceptions=False)
+
+    assert "holds no Parquet files" in run().stderr
+    frame = pd.DataFrame({"zinc": VALUES, "site": "a"})
+    dd.from_pandas(frame, npartitions=3).to_parquet(tmp_path)
+    expected = sk.fit(frame["zinc"], "skew-t").loglik
+    for more in [], ["--scheduler", cluster.scheduler_address]:
+        assert json.loads(run("--json", *more).stdout)["loglik"] == pytest.approx(
+            expected, abs=1e-5
+        )
+    assert "is an input" in run("--save", str(tmp_path / "part.1.parquet")).stderr

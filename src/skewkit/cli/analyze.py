@@ -20,7 +20,7 @@ Html = Annotated[
 ]
 
 
-@command()
+@command(spreads=True)
 def analyze(
     job: Job,
     columns: Columns = None,

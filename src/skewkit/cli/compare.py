@@ -22,7 +22,7 @@ from skewkit.cli.options import (
 from skewkit.cli.questions import Asked, Exceed, Goodness, Interval, Labels, Level, Quantile
 
 
-@command(saves=True)
+@command(saves=True, spreads=True, folders=True)
 def compare(
     job: Job,
     families: Annotated[list[str] | None, option(help="[default: all]", metavar="A,B")] = None,

@@ -21,7 +21,7 @@ from skewkit.cli.options import (
 from skewkit.cli.questions import Asked, Exceed, Goodness, Interval, Labels, Level, Quantile
 
 
-@command(saves=True)
+@command(saves=True, spreads=True, folders=True)
 def fit(
     job: Job,
     family: Annotated[

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -36,24 +36,32 @@ _READING = {
 _JSON = Annotated[bool, option("--json", help="Print JSON instead of text.")]
 _PLOT = _text("Draw the result in a .png, .svg or .pdf file.", "FILE")
 _SAVE = _text("Save the model, for `skewkit predict`.", "FILE")
+_SCHEDULER = _text("Spread the work over this Dask cluster.", "ADDRESS")
 
 
 class Job:
     """One run of a command.
 
     Attributes:
-        table: The data file's table.
+        table: The data file's table. That of a folder is a Dask frame.
         notes: Printed before the result's own.
         answers: Further results to print after it, each with its key in the JSON.
     """
 
-    def __init__(self, file: str, reading: dict[str, Any]) -> None:
+    def __init__(self, file: str, reading: dict[str, Any], folders: bool) -> None:
         self.file, self._reading = file, reading
         self.notes: list[str] = []
         self.answers: dict[str, Any] = {}
         self._inputs: list[str] = []
         self._outputs: list[str] = []
-        self.table = self.read(file, reading["sheet"], reading["header"])
+        self.in_memory = not (folders and os.path.isdir(file))
+        if self.in_memory:
+            self.table = self.read(file, reading["sheet"], reading["header"])
+        else:
+            from skewkit.io.parquet import read_folder
+
+            self.table = read_folder(file)
+            self._inputs += map(str, Path(file).rglob("*.parquet"))
 
     def read(self, path: str, sheet: str | None = None, header: int | None = None) -> Any:
         """The table in a file, with the user's choices of decimal mark and date order."""
@@ -66,9 +74,12 @@ class Job:
         from skewkit.reporting.measurements import measurements
 
         besides = [other] if other else []
-        data, left_out = measurements(self.table, split(columns, self.table), besides=besides)
+        # The first file of a folder shows which of its columns are measurements.
+        rows = self.table if self.in_memory else self.table.partitions[0].compute()
+        data, left_out = measurements(rows, split(columns, rows), besides=besides)
         self.notes += left_out
-        return data, self.table[other] if other else None
+        whole = data if self.in_memory else self.table[list(data)]
+        return whole, self.table[other] if other else None
 
     def input(self, path: str) -> str:
         """Declare a file that is read, so that nothing is written over it."""
@@ -102,18 +113,22 @@ class Job:
                         raise DataError(f"{written!r} is an input; write to another file.")
 
 
-def command(*, saves: bool = False) -> Callable[[Callable[..., Any]], Callable[..., None]]:
+def command(
+    *, saves: bool = False, spreads: bool = False, folders: bool = False
+) -> Callable[[Callable[..., Any]], Callable[..., None]]:
     """Make a command of a function that takes a `Job` and its own options, and returns a result.
 
-    The job's place among the arguments is that of the data file.
+    The job's place among the arguments is that of the data file. `saves` adds --save, `spreads`
+    adds --scheduler, and `folders` lets the data be a folder of Parquet files.
     """
-    common = {"as_json": _JSON, "plot": _PLOT, **({"save": _SAVE} if saves else {}), **_READING}
+    common = {"as_json": _JSON, "plot": _PLOT} | ({"save": _SAVE} if saves else {})
+    common |= ({"scheduler": _SCHEDULER} if spreads else {}) | _READING
 
     def decorate(work: Callable[..., Any]) -> Callable[..., None]:
         @wraps(work)
         def run(file: str, **options: Any) -> None:
             try:
-                _run(work, file, **options)
+                _run(work, file, folders, **options)
             except DataError as error:
                 print(f"Error: {printable(error)}", file=sys.stderr)
                 raise typer.Exit(2) from None
@@ -141,19 +156,22 @@ def command(*, saves: bool = False) -> Callable[[Callable[..., Any]], Callable[.
 def _run(
     work: Callable[..., Any],
     file: str,
+    folders: bool,
     as_json: bool,
     plot: str | None,
     save: str | None = None,
+    scheduler: str | None = None,
     **options: Any,
 ) -> None:
     from skewkit.cli.display import progress_bars, show
+    from skewkit.core.cluster import connected
 
     if plot:
         from skewkit.reporting.plots import picture_format, save_plot
 
         picture_format(plot)
-    with progress_bars():
-        job = Job(file, {name: options.pop(name) for name in _READING})
+    with progress_bars(), connected(scheduler) if scheduler else nullcontext():
+        job = Job(file, {name: options.pop(name) for name in _READING}, folders)
         for path in filter(None, (plot, save)):
             job.output(path)
         result = work(job=job, **options)

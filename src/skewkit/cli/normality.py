@@ -13,7 +13,7 @@ from skewkit.cli.options import (
 )
 
 
-@command()
+@command(spreads=True)
 def normality(
     job: Job,
     columns: Columns = None,

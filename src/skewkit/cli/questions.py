@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from skewkit.cli.job import Job
 from skewkit.cli.options import number, option, split
+from skewkit.core.errors import DataError
 
 Exceed = Annotated[
     list[str] | None, option(help="Give the probability of a value above these.", metavar="X,Y")
@@ -39,6 +40,8 @@ class Asked:
     def __post_init__(self) -> None:
         self.exceed = _numbers(self.exceed, "--exceed takes numbers")
         self.quantile = _numbers(self.quantile, "--quantile takes numbers between 0 and 1")
+        if self.labels and not self.job.in_memory:
+            raise DataError("--labels needs one file; use --save, and `skewkit predict` on each.")
         if self.labels:
             self.job.output(self.labels)
 

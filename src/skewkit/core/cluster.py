@@ -1,15 +1,37 @@
 """Independent jobs go to a Dask cluster if the caller has made that joblib's backend."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
+
+from skewkit.core.errors import DataError, require_extra
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 #: Whether this is a job on a worker, which then keeps to its own thread.
 in_job: ContextVar[bool] = ContextVar("in_job", default=False)
+
+
+@contextmanager
+def connected(address: str) -> Iterator[None]:
+    """Use the cluster whose scheduler is at `address` within this block."""
+    from joblib import parallel_config
+
+    distributed = require_extra("distributed", "dask", "A cluster")
+    try:
+        client = distributed.Client(address, timeout=10)
+    except (OSError, ValueError):
+        raise DataError(f"No Dask scheduler answers at {address!r}.") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=60)
+        except TimeoutError:
+            raise DataError(f"The cluster at {address!r} has no workers.") from None
+        with parallel_config(backend="dask"):
+            yield
 
 
 def cluster_size() -> int:

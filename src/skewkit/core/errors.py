@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
 from numbers import Integral
+from typing import Any
 
 
 class DataError(ValueError):
@@ -27,3 +29,14 @@ def require_integer(name: str, value: object, low: int, high: int | None = None)
         return int(value)
     limits = f"of at least {low}" if high is None else f"from {low} to {high:,}"
     raise DataError(f"{name} must be a whole number {limits}, not {value!r}.")
+
+
+def require_extra(module: str, extra: str, purpose: str) -> Any:
+    """Import a module that only an extra installs."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise DataError(
+            f"{purpose} needs the {extra} extra; in skewkit's folder, run "
+            f'pip install ".[{extra}]".'
+        ) from None
