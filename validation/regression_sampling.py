@@ -157,7 +157,7 @@ def cases():
 def main():
     print_header("Data", "Means", "Sds", "Quantiles", "Sampler's error", "Log evidence", "WAIC")
     for name, x, y, priors in cases():
-        print_row(name, *(f"{value:.3f}" for value in check(x, y, sample_count(19), **priors)))
+        print_row(name, *(f"{value:.3f}" for value in check(x, y, sample_count(18), **priors)))
 
 
 if __name__ == "__main__":
