@@ -153,6 +153,14 @@ def test_vecchia_is_close_to_dense_on_any_threads(monkeypatch):
     assert laws[0] == laws[1]
 
 
+def test_vecchia_reports_the_likelihood_of_its_parameters():
+    sites = np.indices((25, 25)).reshape(2, -1).T
+    values = np.sin(sites @ [0.5, 0.2]) + np.random.default_rng(9).normal(0, 0.3, len(sites))
+    fit = sk.fit_process(sites, values, "exponential", anisotropic=True, solver="vecchia")
+    assert fit.logpdf() == pytest.approx(fit.loglik, abs=1e-7)
+    assert fit.params.loc["angle", "estimate"] == pytest.approx(112, abs=3)
+
+
 def test_long_series_finds_a_line_that_its_subsample_cannot_see():
     times, noise = np.arange(20_000.0), np.random.default_rng(6).normal(size=20_000)
     fit = sk.fit_process(times, 0.1 * np.sin(times / 3) + noise, "oscillator")

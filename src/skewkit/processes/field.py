@@ -34,14 +34,17 @@ class Field(Plain):
     centre: Array
     solver: str
     neighbours: int
+    #: For Vecchia, the kernel whose metric chose the neighbours in the fit.
+    guide: Kernel | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_choice("solver", self.solver, ("dense", "kalman", "vecchia"))
         require_integer("neighbours", self.neighbours, 1, 100)
         terms = len(self.data.inputs.terms)
-        shapes = self.coefficients.shape, self.centre.shape, len(self.kernel.metric)
-        if shapes != ((terms + 1,), (terms,), self.data.coords.shape[1]) or not self.sd > 0:
+        axes = {len(kernel.metric) for kernel in (self.kernel, self.guide or self.kernel)}
+        shapes = self.coefficients.shape, self.centre.shape, axes
+        if shapes != ((terms + 1,), (terms,), {self.data.coords.shape[1]}) or not self.sd > 0:
             raise DataError("The process's parameters do not match its data.")
         self.solver_name(self.solver, len(self.data))
 
@@ -51,7 +54,9 @@ class Field(Plain):
 
     @cached_property
     def engine(self) -> Solver:
-        return make_solver(self.solver, self.data.points, self.kernel, self.neighbours)
+        return make_solver(
+            self.solver, self.data.points, self.guide or self.kernel, self.neighbours
+        )
 
     def points(self, table: Array) -> Array:
         return table[:, : len(self.kernel.metric)] - self.data.centre

@@ -111,6 +111,7 @@ def fit_data(data: Data, settings: Settings, notes: list[str]) -> Process:
         centre=design.centre,
         solver=solver,
         neighbours=settings.neighbours,
+        guide=getattr(best.likelihood.solver, "guide", None),
     )
     return Process(
         field, settings, latent.name, table, at.loglik, best.n_params, status, (*notes, *remarks)

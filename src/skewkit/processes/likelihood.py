@@ -41,7 +41,7 @@ class ProcessLikelihood:
         nugget: float | None,
         guide: "ProcessLikelihood | None" = None,
     ) -> None:
-        self._solver, self.layout, self.latent, self._guide = solver, layout, latent, guide
+        self.solver, self.layout, self.latent, self._guide = solver, layout, latent, guide
         self._design, self.terms = design, len(design)
         self.nugget = (nugget or 0.0) / latent.unit / latent.unit
         self.rows = len(design[0, solver.described])
@@ -52,9 +52,9 @@ class ProcessLikelihood:
         layout, terms = self.layout, self.terms
         columns = np.empty((terms + 1 + self.latent.size, self._design.shape[1]))
         columns[:terms] = self._design
-        jacobian = self.latent.fill(point[layout.size :], columns[terms:], self._solver.described)
+        jacobian = self.latent.fill(point[layout.size :], columns[terms:], self.solver.described)
         kernel = layout.kernel(point)
-        sums = self._solver.sums(kernel, columns, layout.moves, terms + 1)
+        sums = self.solver.sums(kernel, columns, layout.moves, terms + 1)
         gram = sums.gram
         if not np.isfinite(gram).all():
             return Evaluation(point, -np.inf, 0 * point, np.zeros(terms), 1.0, sums, jacobian)
@@ -90,7 +90,7 @@ class ProcessLikelihood:
     def gain_from_correlation(self, at: Evaluation) -> float:
         """In log-likelihood, over independent values with the same warp and terms."""
         values = np.empty((1 + self.latent.size, self._design.shape[1]))
-        self.latent.fill(at.point[self.layout.size :], values, described := self._solver.described)
+        self.latent.fill(at.point[self.layout.size :], values, described := self.solver.described)
         design, values = self._design[:, described], values[0, described]
         residuals = values - np.linalg.lstsq(design @ design.T, design @ values)[0] @ design
         independent = -self.rows * (LOG_2PI + np.log(np.mean(residuals**2)) + 1) / 2

@@ -21,7 +21,7 @@ class Vecchia(Solver):
 
     def __init__(self, points: Array, guide: Kernel, neighbours: int) -> None:
         super().__init__(points)
-        self._guide, self._neighbours = guide, max(1, min(neighbours, len(points) - 1))
+        self.guide, self._neighbours = guide, max(1, min(neighbours, len(points) - 1))
         self._wanted = min(2 * neighbours, len(points))
 
     @cached_property
@@ -30,7 +30,7 @@ class Vecchia(Solver):
 
     @cached_property
     def _tree(self) -> Tree:
-        return Tree(self._guide.scaled(self.points), self._ranks)
+        return Tree(self.guide.scaled(self.points), self._ranks)
 
     @cached_property
     def _table(self) -> Array:
@@ -40,7 +40,7 @@ class Vecchia(Solver):
         """For each of these rows, its neighbours and then itself."""
         table = np.empty((len(rows), count + 1), np.int32)
         table[:, -1] = rows
-        self._tree.nearest(self._guide.scaled(self.points[rows]), self._ranks[rows], table, count)
+        self._tree.nearest(self.guide.scaled(self.points[rows]), self._ranks[rows], table, count)
         return table
 
     def thinned(self, rows: int, neighbours: int) -> tuple["Vecchia", Array]:
@@ -51,7 +51,7 @@ class Vecchia(Solver):
         )
         table = self._earlier(order[chosen], min(neighbours, self._neighbours))
         used = np.unique(table[table >= 0])
-        solver = Vecchia(self.points[used], self._guide, neighbours)
+        solver = Vecchia(self.points[used], self.guide, neighbours)
         solver._table = np.where(table < 0, -1, used.searchsorted(table)).astype(np.int32)
         solver.described = solver._table[:, -1]
         return solver, used
@@ -97,14 +97,14 @@ class Vecchia(Solver):
     def _nearest(self, tree: Tree, targets: Array, count: int, known: Array | None = None) -> Array:
         table = np.empty((len(targets), count + 1), np.int32)
         limits = np.full(len(targets), len(self.points)) if known is None else known
-        tree.nearest(self._guide.scaled(targets), limits, table, count)
+        tree.nearest(self.guide.scaled(targets), limits, table, count)
         return table
 
     def predict(
         self, kernel: Kernel, columns: Array, targets: Array, known: Array | None = None
     ) -> tuple[Array, Array]:
         in_time = np.arange(len(self.points))
-        tree = self._tree if known is None else Tree(self._guide.scaled(self.points), in_time)
+        tree = self._tree if known is None else Tree(self.guide.scaled(self.points), in_time)
 
         def neighbours(some: slice) -> Array:
             limits = None if known is None else known[some]
