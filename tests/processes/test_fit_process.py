@@ -161,6 +161,17 @@ def test_vecchia_reports_the_likelihood_of_its_parameters():
     assert fit.params.loc["angle", "estimate"] == pytest.approx(112, abs=3)
 
 
+def test_many_rows_at_few_sites_lose_nothing_under_vecchia():
+    rng = np.random.default_rng(10)
+    sites, new = np.repeat(rng.random((25, 2)), 20, axis=0), rng.random((9, 2))
+    values = np.sin(4 * sites.sum(axis=1)) + rng.normal(size=500)
+    near, dense = (
+        sk.fit_process(sites, values, "exponential", solver=s) for s in ("vecchia", "dense")
+    )
+    assert near.loglik == pytest.approx(dense.loglik, abs=1e-6)
+    assert near.predict(new).ppf(0.9) == pytest.approx(dense.predict(new).ppf(0.9), abs=1e-3)
+
+
 def test_long_series_finds_a_line_that_its_subsample_cannot_see():
     times, noise = np.arange(20_000.0), np.random.default_rng(6).normal(size=20_000)
     fit = sk.fit_process(times, 0.1 * np.sin(times / 3) + noise, "oscillator")

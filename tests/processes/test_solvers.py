@@ -10,7 +10,8 @@ from scipy import linalg, special
 from skewkit.numerics.correlations import SHAPE, STRETCH
 from skewkit.numerics.nearest import Tree
 from skewkit.processes.kernels import Kernel
-from skewkit.processes.solvers import Dense, Kalman, Vecchia
+from skewkit.processes.solvers import Dense, Kalman, approximate
+from skewkit.processes.solvers.vecchia import Vecchia
 
 LINE, PLANE = np.array([[0.7]]), np.array([[0.9, 0.3], [-0.2, 0.5]])
 ALONG = [
@@ -23,8 +24,8 @@ ACROSS = [
     Kernel("matern", PLANE, 0.8, 0.01),
     Kernel("squared-exponential", PLANE, nugget=0.2),
 ]
-CASES = [(kernel, kind) for kernel in ALONG for kind in (Dense, Kalman, Vecchia)]
-CASES += [(kernel, kind) for kernel in ACROSS for kind in (Dense, Vecchia)]
+CASES = [(kernel, kind) for kernel in ALONG for kind in (Dense, Kalman, Vecchia, approximate)]
+CASES += [(kernel, kind) for kernel in ACROSS for kind in (Dense, Vecchia, approximate)]
 each_case = pytest.mark.parametrize(("kernel", "kind"), CASES)
 ROWS = 37
 
@@ -33,9 +34,9 @@ def setting(kernel, kind):
     """A solver (Vecchia with every neighbour is exact), its covariance, columns and targets."""
     rng, dim = np.random.default_rng(1), len(kernel.metric)
     points = rng.uniform(0, 30 if dim == 1 else 8, (ROWS, dim))
-    points[5] = points[6]
+    points[4:6], points[9] = points[6], points[10]
     points = points[points[:, 0].argsort()]
-    solver = Vecchia(points, kernel, ROWS) if kind is Vecchia else kind(points)
+    solver = kind(points) if kind in (Dense, Kalman) else kind(points, kernel, ROWS)
     matrix = kernel.between(points, points) + kernel.noise * np.eye(ROWS)
     targets = np.vstack([rng.uniform(-3, 33 if dim == 1 else 9, (20, dim)), points[:2]])
     return solver, matrix, rng.normal(size=(3, ROWS)), targets
@@ -117,10 +118,11 @@ def test_leave_one_out_and_draws(kernel, kind):
     assert root.T @ root == pytest.approx(matrix, abs=1e-9)
 
 
-@pytest.mark.parametrize(("kernel", "kind"), CASES[: 3 * len(ALONG)])
+@pytest.mark.parametrize(("kernel", "kind"), CASES[: 4 * len(ALONG)])
 def test_forecasts_use_only_what_is_known(kernel, kind):
     solver, matrix, columns, _ = setting(kernel, kind)
-    known = np.array([0, 1, 9, 30, ROWS])
+    times = solver.points[:, 0]
+    known = np.append(times.searchsorted(times[[0, 1, 9, 30]]), ROWS)
     targets = solver.points[np.maximum(known - 1, 0)] + 0.8
     means, variances = solver.predict(kernel, columns[:1], targets, known)
     for count, target, mean, variance in zip(known, targets, means[0], variances, strict=True):

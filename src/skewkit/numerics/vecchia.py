@@ -23,6 +23,8 @@ def condition(
 ) -> Array:
     """Condition the last point of each row of `table` on the others; -1 is no point.
 
+    `points` has each one's coordinates and then its share of the `nugget`.
+
     Returns, one to a row: each of `columns` whitened; for each move and then the nugget, the
     derivatives of the first `active` of those; the same derivatives of the log variance; the
     neighbours' `weights`, if asked; and the variance. With none active, there are no derivatives.
@@ -34,8 +36,8 @@ def condition(
     def room(parts: int, each: int) -> Array:
         return empty(parts * each, float).reshape(parts, each * WIDTH)
 
-    dim = points.shape[1]
-    work = room(len(moves) + 1, size * (size - 1) // 2), room(dim, size), room(dim, size)
+    dim = points.shape[1] - 1
+    work = room(len(moves) + 1, size * (size - 1) // 2), room(dim + 1, size), room(dim, size)
     more = room(3, size), room(len(columns), size), room(3, size)
     _condition(points, table, model, nugget, moves, columns, active, weights, *work, *more, out)
     return out[:, :rows]
@@ -82,7 +84,7 @@ def _condition(
     out: Array,
 ) -> None:
     rows, size = table.shape
-    last, stride, count = size - 1, out.shape[1], len(columns)
+    last, stride, count, dim = size - 1, out.shape[1], len(columns), len(lags)
     span, derivatives = size * WIDTH, len(moves) + 1 if active else 0
     factor, inverse, weights, push = matrices[0], vectors[0], vectors[1], vectors[2]
     for first in range(0, rows, WIDTH):
@@ -90,14 +92,15 @@ def _condition(
             row = min(first + lane, rows - 1)
             for i in range(size):
                 point, at = table[row, i], np.uint64(i * WIDTH + lane)
-                for axis in range(len(sites)):
+                sites[dim, at] = points[point, dim]
+                for axis in range(dim):
                     sites[axis, at] = points[point, axis] if point >= 0 else _NOWHERE * (i + 1)
                 for column in range(count):
                     values[column, at] = columns[column, point]
         zero = load(sites, 0) * 0.0
         variance = zero
         for i in range(size):
-            for axis in range(len(sites)):
+            for axis in range(dim):
                 here = load(sites, axis * span + i * WIDTH)
                 for k in range(i):
                     place = axis * span + k * WIDTH
@@ -108,7 +111,8 @@ def _condition(
                 place = own + k * WIDTH
                 total = _less_products(load(factor, place), factor, own, factor, _row(k), k)
                 store(factor, place, total * load(inverse, k * WIDTH))
-            variance = _less_products(zero + (1.0 + nugget), factor, own, factor, own, i)
+            variance = 1.0 + nugget * load(sites, dim * span + i * WIDTH)
+            variance = _less_products(variance, factor, own, factor, own, i)
             store(inverse, i * WIDTH, 1.0 / root(variance))
         for k in range(last):
             store(weights, k * WIDTH, load(factor, _row(last) + k * WIDTH))
@@ -124,7 +128,8 @@ def _condition(
             start = (move + 1) * matrices.shape[1]
             for i in range(size):
                 weight = load(weights, i * WIDTH)
-                total = zero if move < len(moves) else zero - weight
+                portion = load(sites, dim * span + i * WIDTH)
+                total = zero if move < len(moves) else zero - weight * portion
                 for k in range(i if move < len(moves) else 0):
                     entry = load(matrices, start + _row(i) + k * WIDTH)
                     total = total - entry * load(weights, k * WIDTH)

@@ -100,7 +100,7 @@ def fit_data(data: Data, settings: Settings, notes: list[str]) -> Process:
     if solver == "vecchia":
         notes.append(
             f"The likelihood is Vecchia's approximation with {settings.neighbours} neighbours, "
-            f"and each prediction uses the nearest {2 * settings.neighbours} rows."
+            f"and each prediction uses the nearest {2 * settings.neighbours}."
         )
     field = Field(
         data=data,

@@ -14,7 +14,7 @@ from skewkit.processes.latent import Latent
 from skewkit.processes.layout import Layout
 from skewkit.processes.likelihood import ProcessLikelihood
 from skewkit.processes.settings import Settings
-from skewkit.processes.solvers import Dense, Kalman, Solver, Vecchia
+from skewkit.processes.solvers import Dense, Kalman, Solver, approximate
 from skewkit.processes.starts import kernel_starts, starts_around
 
 _ROUGH = 0.01  # The tolerance of every climb but the last.
@@ -78,12 +78,12 @@ class Search:
             return
         dense = self._solver == "dense"
         neighbours = 30 if dense else neighbours
-        whole = Vecchia(points, self._guide, neighbours)
+        whole = approximate(points, self._guide, neighbours)
         if rows > (200 if dense else 0):
             few = 20 if rows <= SMALL or self._layout.name == "squared-exponential" else 10
             yield Level(*whole.thinned(800, few))
             if not self._layout.isotropic:
-                whole = Vecchia(points, self._guide, neighbours)
+                whole = approximate(points, self._guide, neighbours)
         if rows > 40_000:
             yield Level(*whole.thinned(8000, neighbours))
         if not dense or rows > SMALL:

@@ -6,7 +6,7 @@ from skewkit.processes.kernels import Kernel, damping_of
 from skewkit.processes.solvers.base import Solver
 from skewkit.processes.solvers.dense import Dense
 from skewkit.processes.solvers.kalman import Kalman
-from skewkit.processes.solvers.vecchia import Vecchia
+from skewkit.processes.solvers.repeats import approximate
 
 _DENSE_BY_DEFAULT, _DENSE_AT_MOST = 2000, 6000
 
@@ -32,5 +32,5 @@ def choose_solver(name: str, kernel: str, shape: float | None, rows: int, dim: i
 
 def make_solver(name: str, points: Array, kernel: Kernel, neighbours: int) -> Solver:
     if name == "vecchia":
-        return Vecchia(points, kernel, neighbours)
+        return approximate(points, kernel, neighbours)
     return Kalman(points) if name == "kalman" else Dense(points)

@@ -32,8 +32,10 @@ class Sums(NamedTuple):
 class Solver(ABC):
     """Linear algebra for the covariance of `points` (rows, axes). Times must be in rising order."""
 
-    def __init__(self, points: Array) -> None:
+    def __init__(self, points: Array, shares: Array | None = None) -> None:
         self.points = points
+        #: Of the nugget, for points that stand for the mean of several rows.
+        self.shares = np.ones(len(points)) if shares is None else shares
         #: The points whose values the likelihood describes. The others are only conditioned on.
         self.described: Array | slice = slice(None)
 

@@ -15,7 +15,7 @@ class Dense(Solver):
         """U, in the upper triangle of a Fortran array, with K = U'U. NaN if there is none."""
         sites, matrix = kernel.scaled(self.points).T.copy(), np.empty((len(self.points),) * 2)
         correlations.fill(sites, sites, kernel.model, True, matrix)
-        np.fill_diagonal(matrix, 1 + kernel.noise)
+        np.fill_diagonal(matrix, 1 + kernel.noise * self.shares)
         factor, failed = lapack.dpotrf(matrix.T, clean=False, overwrite_a=True)
         if failed:
             factor.fill(np.nan)
@@ -36,8 +36,10 @@ class Dense(Solver):
         )
         correlations.contract(sites, kernel.model, moves, inverse, solved, parts)
         half = parts[:, :-1] @ solved.T
-        gram_slopes = -np.concatenate([half + half.swapaxes(1, 2), [solved @ solved.T]])
-        traces = np.append(2 * parts[:, -1].sum(axis=1), inverse.trace())
+        gram_slopes = -np.concatenate(
+            [half + half.swapaxes(1, 2), [solved * self.shares @ solved.T]]
+        )
+        traces = np.append(2 * parts[:, -1].sum(axis=1), inverse.diagonal() @ self.shares)
         return Sums(logdet, traces, gram, gram_slopes)
 
     def predict(

@@ -19,8 +19,10 @@ _FIRST = 200  # These points of the ordering lie far apart, and so say most abou
 class Vecchia(Solver):
     """The ordering is a fixed shuffle. `guide` is the kernel whose metric says what is near."""
 
-    def __init__(self, points: Array, guide: Kernel, neighbours: int) -> None:
-        super().__init__(points)
+    def __init__(
+        self, points: Array, guide: Kernel, neighbours: int, shares: Array | None = None
+    ) -> None:
+        super().__init__(points, shares)
         self.guide, self._neighbours = guide, max(1, min(neighbours, len(points) - 1))
         self._wanted = min(2 * neighbours, len(points))
 
@@ -56,8 +58,17 @@ class Vecchia(Solver):
         solver.described = solver._table[:, -1]
         return solver, used
 
+    def _sites(self, kernel: Kernel) -> Array:
+        return np.column_stack([kernel.scaled(self.points), self.shares])
+
     def sums(self, kernel: Kernel, columns: Array, moves: Array, active: int) -> Sums:
-        sites, table, model = kernel.scaled(self.points), self._table, kernel.model
+        return gathered(self.parts(kernel, columns, moves, active), len(columns), active)
+
+    def parts(
+        self, kernel: Kernel, columns: Array, moves: Array, active: int
+    ) -> list[tuple[Array, Array, float]]:
+        """The `row_sums` of each chunk of rows."""
+        sites, table, model = self._sites(kernel), self._table, kernel.model
 
         def add(some: slice) -> tuple[Array, Array, float]:
             with np.errstate(all="ignore"):
@@ -65,7 +76,7 @@ class Vecchia(Solver):
                     condition(sites, table[some], model, kernel.noise, moves, columns, active)
                 )
 
-        return gathered(in_parallel(add, chunks(len(table), 2048)), len(columns), active)
+        return in_parallel(add, chunks(len(table), 2048))
 
     def _weights(self, kernel: Kernel, sites: Array, table: Array) -> tuple[Any, Array]:
         """A sparse matrix that gives each row's mean from the points, and each row's variance."""
@@ -80,8 +91,8 @@ class Vecchia(Solver):
     def _krige(
         self, kernel: Kernel, columns: Array, targets: Array, neighbours: Any
     ) -> tuple[Array, Array]:
-        """Means and noisy variances. `neighbours(some)` gives a table, with a column to spare."""
-        sites = kernel.scaled(np.concatenate([self.points, targets]))
+        """As `predict`. `neighbours(some)` gives a table, with a column to spare."""
+        sites = np.vstack([self._sites(kernel), np.pad(kernel.scaled(targets), [(0, 0), (0, 1)])])
         means, variances = np.empty((len(targets), len(columns))), np.empty(len(targets))
         values = columns.T.copy()
 
@@ -110,8 +121,7 @@ class Vecchia(Solver):
             limits = None if known is None else known[some]
             return self._nearest(tree, targets[some], self._wanted, limits)
 
-        means, variances = self._krige(kernel, columns, targets, neighbours)
-        return means, variances - kernel.noise
+        return self._krige(kernel, columns, targets, neighbours)
 
     def leave_one_out(self, kernel: Kernel, values: Array) -> tuple[Array, Array]:
         tree = self._tree
@@ -122,18 +132,18 @@ class Vecchia(Solver):
             return table
 
         means, variances = self._krige(kernel, values[None], self.points, others)
-        return means[0], variances
+        return means[0], variances + kernel.noise * self.shares
 
     def draw(self, kernel: Kernel, normals: Array) -> Array:
         from scipy import sparse
         from scipy.sparse.linalg import spsolve_triangular
 
-        order, sites = self._ranks.argsort(), kernel.scaled(self.points)
+        order, sites = self._ranks.argsort(), self._sites(kernel)
+        table = self._earlier(order, self._neighbours)
 
         def rows(some: slice) -> tuple[Any, Array]:
-            return self._weights(kernel, sites, self._earlier(order[some], self._neighbours))
+            return self._weights(kernel, sites, table[some])
 
-        self._tree  # noqa: B018  Built before the threads ask for it.
         weights, variances = zip(*in_parallel(rows, chunks(len(order), 4096)), strict=True)
         system = sparse.eye_array(len(order)) - sparse.vstack(weights)[:, order]
         shocks = np.sqrt(np.maximum(np.concatenate(variances), 0))[:, None] * normals.T
@@ -143,4 +153,5 @@ class Vecchia(Solver):
         count = min(len(self.points), max(self._wanted, 200))
         table = self._nearest(self._tree, targets, count)[:, :-1].T.ravel()
         near, first = np.unique(table, return_index=True)
-        return Dense(self.points[near[first.argsort()[:5000]]]).covariance(kernel, targets)
+        near = near[first.argsort()[:5000]]
+        return Dense(self.points[near], self.shares[near]).covariance(kernel, targets)
