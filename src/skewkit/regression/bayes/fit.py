@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from skewkit.core.errors import DataError
+from skewkit.core.progress import task
 from skewkit.core.text import counted
 from skewkit.numerics.threads import single_threaded_blas
 from skewkit.regression.bayes.basis import standardise
@@ -22,7 +23,7 @@ from skewkit.regression.design import Design, Rows
 @np.errstate(all="ignore")
 def fit_bayes(design: Design, rows: Rows, family: str, priors: Any) -> BayesianRegression:
     """The posterior of one exact response, with normal or skew-normal errors."""
-    with single_threaded_blas():
+    with single_threaded_blas(), task("Integrating the posterior"):
         problem, basis, priors = standardise(design, rows, Priors.read(priors), family != "normal")
         centres, sizes, directions = basis.terms()
         engine, surface = locate(problem, directions)
@@ -35,6 +36,8 @@ def fit_bayes(design: Design, rows: Rows, family: str, priors: Any) -> BayesianR
         raise DataError(f"The coefficient of {term!r} is beyond a float's range; rescale it.")
 
     notes = (*rows.observed.notes, *_doubts(problem, surface))
+    if not engine.settled:
+        notes += ("The integration did not fully converge, so the summaries may be rough.",)
     if pooled := len(residuals) - len(engine.sites.alone):
         notes += (f"{counted(pooled, 'row')} of low leverage were pooled by their residuals.",)
     offsets = np.full(len(residuals), -math.log(basis.unit))

@@ -51,9 +51,7 @@ class Blend:
             return np.log(self.tail(x, which, upper)), np.log(self.density(x, which))
 
         levels = np.tile(levels[:, None], len(self.mean))
-        guess = (
-            0.63 * np.log(levels / (1 - levels)) / (1 + 0.05 * abs(np.log(levels / (1 - levels))))
-        )
+        guess = elementwise(skew_normal.ppf, levels, 0.0)
         return invert_tail(evaluate, levels, False, (-np.inf, np.inf), (guess, 1.0))
 
     def mode(self) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.regression.bayes.kernels import FOURTH, THIRD, VARIANCE
 
-_FEWEST = 160
+_FEWEST, _MOST = 160, 800
 _PER_TERM = 5
 
 
@@ -19,7 +19,8 @@ class Pairs:
     def __init__(self, covariates: Array, covariance: Array, lanes: Array) -> None:
         variance = lanes[VARIANCE, : covariates.shape[1]]
         skewness = -lanes[THIRD, : len(variance)] * variance * np.sqrt(variance)
-        chosen = np.argsort(-abs(skewness))[: max(_FEWEST, _PER_TERM * len(covariates))]
+        count = min(max(_FEWEST, _PER_TERM * len(covariates)), _MOST)
+        chosen = np.argsort(-abs(skewness))[:count]
         chosen = chosen[abs(skewness[chosen]) > 1e-3 * abs(skewness).sum() / (1 + len(variance))]
         self.chosen, self.skewness = chosen, skewness[chosen]
         self.kurtosis = lanes[FOURTH, chosen] * variance[chosen] ** 2

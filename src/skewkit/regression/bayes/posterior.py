@@ -12,11 +12,13 @@ from skewkit.regression.bayes.marginals import Blend
 from skewkit.regression.bayes.nodes import Nodes, place, standardised
 from skewkit.regression.bayes.problem import Problem
 from skewkit.regression.bayes.propagation import Propagation
+from skewkit.regression.bayes.skewness import from_slant
 from skewkit.regression.bayes.surface import Surface, corrected, explore, first_box
 
 #: Numbers of nodes in the skewness and in the precision, tried in turn.
 _ORDERS = ((1, 1), (2, 2), (3, 3), (5, 4), (7, 6), (9, 9), (12, 14), (14, 24))
 _AGREEMENT = 0.006  # In posterior standard deviations.
+_MOST_CELLS = 1e7  # In all the nodes' covariances, past which no more nodes are added.
 _CHECKED_AT = np.array([[-3.0], [-2.0], [0.0], [2.0], [3.0]])
 
 
@@ -51,10 +53,19 @@ def locate(problem: Problem, directions: Array) -> tuple[Propagation, Surface]:
         if blur * np.cosh(box[0]).max() ** 2 < 3e-4 or attempt == 7:
             engine.calibrate(*middle, directions)
             break
-    engine.paired = engine.needs_pairs(*place(surface, (2, 1))[1:])
+    engine.paired = engine.needs_pairs(*_skewed_node(surface))
     if pooled or engine.paired:
         surface = corrected(surface, engine.correction)
     return engine, surface
+
+
+def _skewed_node(surface: Surface) -> tuple[Array, Array]:
+    """The skewness that a sixth of the posterior exceeds in size, at the likeliest precision."""
+    skewness, slope = from_slant(surface.slants)
+    order, (_, by_skewness, by_precision) = np.argsort(-abs(skewness)), surface.totals
+    beyond = (by_skewness * slope)[order].cumsum()
+    chosen = order[[np.argmax(beyond > beyond[-1] / 6)]]
+    return skewness[chosen], surface.log_precisions[[by_precision.argmax()], None]
 
 
 class _Rule(NamedTuple):
@@ -89,8 +100,11 @@ def integrate(engine: Propagation, surface: Surface, directions: Array) -> Poste
     for following in ladder[1:]:
         rough = rule(*orders)
         orders = np.maximum(following, _to_overlap(rough)).tolist()
+        if full := math.prod(orders) * len(directions) ** 2 > _MOST_CELLS:
+            orders = following
         fine = rule(*orders)
-        if _agree(rough.marginals, fine.marginals) and _agree(rough.predictions, fine.predictions):
+        agreed = _agree(rough.marginals, fine.marginals)
+        if full or (agreed and _agree(rough.predictions, fine.predictions)):
             break
     smaller = (rule(*each) for each in ladder if math.prod(each) < math.prod(orders))
     fewer = next((each for each in smaller if _agree(each.predictions, fine.predictions)), fine)

@@ -64,6 +64,7 @@ class Propagation:
 
     Nodes come as a skewness for each row of a table of log precisions. Once `paired` is set,
     each solution has its `Pairs`. `work` adds up roughly the nanoseconds spent, though by no clock.
+    `settled` stays true while every node that matters converges.
     """
 
     def __init__(self, problem: Problem, reference: Array) -> None:
@@ -71,7 +72,7 @@ class Propagation:
         self.sites = gather(problem, reference)
         # The tilt in the last row, the level and the skewness are `calibrate`'s.
         self._prior = np.array([problem.stiffness, problem.target, 0 * reference])
-        self._level = 0.0
+        self._level, self.settled = 0.0, True
         self.paired, self.work = False, problem.matrix.size * (40 + len(reference) / 4)
         self.pooled_skewness: Array | float = 0.0
 
@@ -140,6 +141,7 @@ class Propagation:
                         *given, node, tolerance, best - negligible, steps, pace, law, lanes, work
                     )
                     left -= steps
+                self.settled &= not pace or negligible < math.inf
                 self.work += 40_000 + len(counts) * (50 + width * (10 + width / 2))
                 best, previous = max(best, value), node[0]
                 yield index, value, law, lanes

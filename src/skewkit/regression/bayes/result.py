@@ -193,6 +193,7 @@ class BayesianRegression(Result):
             raise DataError(f"Row {finite.argmin() + 1} is too far from the data to be predicted.")
         return self.design.on_data_scale(as_law(self.fewer.weights, moments))
 
+    @quietly
     def draws(self, size: int = 4000, seed: int = 0) -> "pd.DataFrame":
         """Independent joint draws of the coefficients, the precision and the skewness."""
         import pandas as pd
@@ -253,7 +254,7 @@ def _frame(table: Table) -> "pd.DataFrame":
     import pandas as pd
 
     index = pd.Index([row[0] for row in table.rows], name=table.header[0])
-    return pd.DataFrame(np.array([row[1:] for row in table.rows]), index, COLUMNS)
+    return pd.DataFrame(np.array([row[1:] for row in table.rows]), index, list(COLUMNS))
 
 
 def _density_frame(values: Array, density: Array) -> "pd.DataFrame":

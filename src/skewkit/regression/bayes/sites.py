@@ -39,20 +39,8 @@ class Sites(NamedTuple):
 def gather(problem: Problem, coefficients: Array) -> Sites:
     """Pool the rows by their residuals from `coefficients`."""
     matrix, response = problem.matrix, problem.response
-    count, width = matrix.shape
-    alone, pools = np.arange(count), []
-    if count >= POOLED_FROM:
-        leverage = np.einsum("ij,ij->i", matrix, matrix)
-        alone = np.flatnonzero(leverage > _LOW_LEVERAGE)
-        most = max(POOLED_FROM, _ALONE_PER_TERM * width)
-        alone = alone[np.argsort(-leverage[alone], kind="stable")[:most]]
-        pools = _pools(response - matrix @ coefficients, alone)
-        # The most extreme residuals may be the few that press on the likelihood's sharp edge.
-        sizes = np.array([*map(len, pools)])
-        inner = np.minimum(sizes.cumsum(), sizes[::-1].cumsum()[::-1]) > _EXTREME
-        alone = np.concatenate([alone, *compress(pools, ~inner)])
-        pools = [*compress(pools, inner)]
-
+    width = matrix.shape[1]
+    alone, pools = _divide(problem, coefficients)
     means, scatter = np.empty((len(pools), width + 1)), np.empty((len(pools), width + 1, width + 1))
     for index, rows in enumerate(pools):
         total, products = np.zeros(width + 1), np.zeros((width + 1, width + 1))
@@ -67,6 +55,22 @@ def gather(problem: Problem, coefficients: Array) -> Sites:
         scatter[index] = products / len(rows) - np.outer(mean, mean)
     columns = np.vstack([np.column_stack([matrix[alone], response[alone]]), means]).T.copy()
     return Sites(alone, columns, np.append(np.ones(len(alone)), [*map(len, pools)]), scatter)
+
+
+def _divide(problem: Problem, coefficients: Array) -> tuple[Array, list[Array]]:
+    """The rows that stand alone, and those of each pool."""
+    matrix, (count, width) = problem.matrix, problem.matrix.shape
+    leverage = np.einsum("ij,ij->i", matrix, matrix)
+    alone = np.flatnonzero(leverage > _LOW_LEVERAGE)
+    most = max(POOLED_FROM, _ALONE_PER_TERM * width)
+    alone = alone[np.argsort(-leverage[alone], kind="stable")[:most]]
+    if count < max(POOLED_FROM, 3 * len(alone)):
+        return np.arange(count), []
+    pools = _pools(problem.response - matrix @ coefficients, alone)
+    # The most extreme residuals may be the few that press on the likelihood's sharp edge.
+    sizes = np.array([*map(len, pools)])
+    inner = np.minimum(sizes.cumsum(), sizes[::-1].cumsum()[::-1]) > _EXTREME
+    return np.concatenate([alone, *compress(pools, ~inner)]), [*compress(pools, inner)]
 
 
 def _pools(residuals: Array, alone: Array) -> list[Array]:
