@@ -65,7 +65,7 @@ def test_normality_by_group():
 
 
 def test_analyze_says_which_won(data_folder):
-    done = run("analyze", str(data_folder / "bmi.csv"))
+    done = run("analyze", str(data_folder / "bmi.csv"), "--no-html")
     assert "The best model by BIC is a mixture of 2 skew-slash" in " ".join(done.stdout.split())
     assert "Note:" not in done.stdout
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from skewkit.core.text import counted, listed, number
+from skewkit.core.text import listed, number
 from skewkit.reporting.wording import describe, model_in_words, percent, some, writer
 
 if TYPE_CHECKING:
@@ -67,10 +67,11 @@ def _normality(analysis: "Analysis") -> str:
 def _ranking(analysis: "Analysis") -> str:
     table = analysis.comparison.table.dropna(subset="difference")
     behind, weight = table["difference"], table["weight"].iloc[0]
-    text = f"The best of {counted(len(table), 'model')} is {model_in_words(analysis.best)}"
+    text = f"The best model by BIC is {model_in_words(analysis.best)}"
     if len(table) == 1:
-        return f"{text}."
-    text += f", with {'over 99%' if weight > 0.99 else percent(weight)} of the evidence."
+        return f"{text}, the only one ranked."
+    share = "over 99%" if weight > 0.99 else percent(weight)
+    text += f", with {share} of the evidence among {len(table)} models."
     if close := [model for model in table.index[1:] if behind[model] < 2]:
         text += f" The data cannot tell it from {some(close, 4)}."
     else:
