@@ -234,6 +234,20 @@ def test_a_component_below_the_limit_shows_only_its_weight():
     assert ranked.table["loglik"].max() < fit.loglik + 0.1
 
 
+def test_exact_values_at_a_declared_limit_are_not_taken_for_another():
+    values = np.append(VALUES[VALUES > 2.5], [1] * 20 + [2] * 20)
+    assert not sk.fit(below(values, 2), "gamma").notes
+    assert "tied at 2" in sk.fit(below(values, 1.5), "gamma").notes[0]
+
+
+def test_many_rows_have_the_standard_errors_of_their_counts():
+    """Their information comes from a summary."""
+    data = below(sk.SkewT(loc=3, scale=2, shape=2, df=6).rvs(150_000, 0), 3.0)
+    rounded = sk.Censored(data.lower.round(3), data.upper.round(3))
+    found, expected = (sk.fit(each, "skew-t").params["stderr"] for each in (data, rounded))
+    np.testing.assert_allclose(found, expected, rtol=2e-3)
+
+
 def test_no_component_collapses_onto_a_lone_exact_value():
     bins = SCHEMES["bins"]
     data = sk.Censored(np.append(bins.lower, [-2] * 30), np.append(bins.upper, [-2] * 30))

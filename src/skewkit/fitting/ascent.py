@@ -239,7 +239,7 @@ class Ascent:
         They do if their own maximum lies in the same place, and no direction is nearly flat.
         Standard errors then agree with the whole sample's to about four digits.
         """
-        sample, smooth = self.sample, not (self.likelihood.kinked or self.sample.censoring)
+        sample, smooth = self.sample, not self.likelihood.kinked
         if not (sample.binned and sample.rows > 50_000 and smooth and free.any()):
             return None
         objective = self.objective(sample.summary(2048), peak.penalty)

@@ -114,7 +114,9 @@ class Censoring:
         intervals = self.lower, self.upper, self.counts
         if len(self.counts) >= 1.5 * rows:
             intervals = binned_intervals(*intervals, rows)
-        return Censoring(values, weights, *intervals, least_error=min(1e-3, 40 / (rows + values.size) ** 2))
+        return Censoring(
+            values, weights, *intervals, least_error=min(1e-3, 40 / (rows + values.size) ** 2)
+        )
 
     def filled(self, count: float) -> tuple[Array, Array]:
         """Sorted values and weights in which rows strewn over each interval stand in for it.

@@ -4,7 +4,7 @@ This is why a fit depends neither on units nor on the order of rows, and why wei
 same answer as repeated rows.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 
@@ -13,8 +13,8 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations
-from skewkit.core.text import counted
 from skewkit.fitting.censoring import Censoring, distinct_intervals
+from skewkit.fitting.log_scale import log_ratios, typical_positive
 from skewkit.fitting.summaries import binned, thinned
 from skewkit.fitting.ties import Ties, find_ties
 from skewkit.numerics.blocks import pieces
@@ -130,46 +130,20 @@ def prepare(observations: Observations, *, logs: bool = False) -> Sample:
     """
     build = _standardised if observations.upper is None else _censored
     if not logs:
-        return build(observations, float)
-    ratios, unit = log_ratios(observations)
-    origin = np.log(unit)
-    sample = build(ratios, lambda value: np.exp(origin + value))
-    centre, exact = sample.centre + origin, sample.exact
+        return build(observations, None)
+    unit = typical_positive(observations)
+    sample = build(observations, unit)
+    centre, exact = sample.centre + np.log(unit), sample.exact
     total = exact.count * centre[0] + exact.spread[0] * (exact.values[0] @ exact.row_weights())
     return replace(sample, centre=centre, log_total=float(total))
 
 
-def log_ratios(observations: Observations) -> tuple[Observations, float]:
-    """The logs of one positive column over a typical value, and that value."""
-    if observations.dim > 1:
-        raise DataError("A family of positive values can be fitted to one column only.")
-    lower = observations.values
-    upper = lower if observations.upper is None else observations.upper
-    if (bad := upper[:, 0] <= 0).any():
-        raise DataError(
-            f"This family needs positive values, but column {observations.names[0]!r} is zero or "
-            f"negative in {counted(int(bad.sum()), 'row')} (the first is "
-            f"{upper[bad.argmax(), 0]:.6g})."
-        )
-    bounds = np.where(upper < np.inf, upper, lower)
-    bounds = np.sort(bounds[bounds > 0][:: 1 + len(bounds) // 1000])
-    unit = bounds[len(bounds) // 2] if len(bounds) else 1.0
-
-    def logs(values: Array) -> Array:
-        with np.errstate(all="ignore"):
-            found = np.log(np.maximum(values, 0)) - np.log(unit)
-            return np.log1p((values - unit) / unit, out=found, where=abs(found) < 0.5)
-
-    high = None if observations.upper is None else logs(upper)
-    return replace(observations, values=logs(lower), upper=high), unit
-
-
-def _standardised(observations: Observations, shown: Callable[[float], float]) -> Sample:
-    """`shown` takes a value to the user's own units, for a message."""
+def _standardised(observations: Observations, unit: float | None) -> Sample:
+    """If there is a `unit`, the sample is of the logs of the values over it."""
     columns, weights = observations.values.T, observations.weights
     ties = []
     for column in columns:
-        ordered, shares = _sorted_column(column, weights)
+        ordered, shares = _sorted_column(column, weights, unit)
         ties.append(find_ties(ordered, shares))
     centre = np.array([found.median for found in ties])
     spread = np.array([found.spread for found in ties])
@@ -180,10 +154,10 @@ def _standardised(observations: Observations, shown: Callable[[float], float]) -
         del ordered
         values, weights = _sorted(columns, weights, centre, spread)
     values, merged = _merge(values, weights)
-    return _assembled(observations, values, merged, centre, spread, ties, shown)
+    return _assembled(observations, values, merged, centre, spread, ties, unit)
 
 
-def _censored(observations: Observations, shown: Callable[[float], float]) -> Sample:
+def _censored(observations: Observations, unit: float | None) -> Sample:
     """The sample of one censored column. Its distinct values and bounds set the units."""
     assert observations.upper is not None
     lower, upper = observations.values[:, 0], observations.upper[:, 0]
@@ -191,10 +165,13 @@ def _censored(observations: Observations, shown: Callable[[float], float]) -> Sa
     hidden, plain = np.flatnonzero(lower < upper), np.flatnonzero(lower == upper)
     some, others = (None, None) if weights is None else (weights[hidden], weights[plain])
     lower, upper, counts = distinct_intervals(lower[hidden], upper[hidden], some)
-    ordered, others = _sorted_column(observations.values[:, 0].take(plain), others)
+    lower, upper = log_ratios(np.array([lower, upper]), unit)
+    ordered, others = _sorted_column(observations.values[:, 0].take(plain), others, unit)
     ties = Ties(0.0, 0.0, 0.0, None, 0.0)
     if len(ordered) and ordered[0] < ordered[-1]:
         ties = find_ties(ordered, others)
+        if ties.pile and (ties.pile.value in lower or ties.pile.value in upper):
+            ties = ties._replace(pile=None)  # That limit has been declared.
     elif len(ordered):  # A lone value draws a spike, as a pile does.
         gaps = abs(np.concatenate([lower, upper]) - ordered[0])
         ties = ties._replace(pile_gap=gaps[gaps > 0].min())
@@ -206,7 +183,7 @@ def _censored(observations: Observations, shown: Callable[[float], float]) -> Sa
     centre = marks[[(len(marks) - 1) // 2]]
     gaps = np.sort(abs(marks / 2 - centre / 2))
     spread = 3 * gaps[[len(gaps) // 2]] if len(gaps) > 1 else np.ones(1)
-    sample = _assembled(observations, values, merged, centre, spread, [ties], shown)
+    sample = _assembled(observations, values, merged, centre, spread, [ties], unit)
     lower, upper = (np.array([lower, upper]) / 2 - centre / 2) / (spread / 2)
     _require_within_reach(observations.names[0], np.clip(0.0, lower, upper))
     # An interval that standardising has rounded shut is as narrow as can be.
@@ -222,15 +199,17 @@ def in_order(columns: Array, weights: Array | None) -> tuple[Array, Array]:
     """Standardised values (columns, rows) and their weights, as a sample holds them."""
     if len(columns) > 1:
         return _merge(*_sorted(columns, weights, np.zeros(len(columns)), np.ones(len(columns))))
-    ordered, weights = _sorted_column(columns[0], weights)
+    ordered, weights = _sorted_column(columns[0], weights, None)
     return _merge(ordered[None], weights)
 
 
-def _sorted_column(column: Array, weights: Array | None) -> tuple[Array, Array | None]:
+def _sorted_column(
+    column: Array, weights: Array | None, unit: float | None
+) -> tuple[Array, Array | None]:
     if weights is None:
-        return np.sort(column), None
+        return log_ratios(np.sort(column), unit), None
     order = np.argsort(column)
-    return column[order], weights[order]
+    return log_ratios(column[order], unit), weights[order]
 
 
 def _require_within_reach(name: str, column: Array) -> None:
@@ -245,7 +224,7 @@ def _assembled(
     centre: Array,
     spread: Array,
     ties: list[Ties],
-    shown: Callable[[float], float],
+    unit: float | None,
 ) -> Sample:
     """The sample of sorted, merged values, which are standardised in place."""
     with np.errstate(over="ignore"):
@@ -256,7 +235,7 @@ def _assembled(
         _require_within_reach(name, column)
     steps, gaps = np.array([(found.step, found.pile_gap) for found in ties]).T.copy() / spread
     piles = tuple(
-        found.pile._replace(value=shown(found.pile.value)).describe(name)
+        found.pile.describe(name, unit)
         for name, found in zip(names, ties, strict=True)
         if found.pile
     )

@@ -22,13 +22,14 @@ def few_agreed(components: int) -> str:
 
 
 def degenerate_notes(ascent: Ascent) -> list[str]:
-    sample = ascent.sample
+    sample = ascent.sample.exact if ascent.sample.exact.rows else ascent.sample
     tied = [name for name, step in zip(sample.names, sample.steps, strict=True) if step]
     causes = [f"the tied values of {listed(map(repr, tied))}"] if tied else []
     causes += ["a few points"] + ["a line or plane"] * (sample.dim > 1)
     column, row = np.unravel_index(abs(sample.values).argmax(), sample.values.shape)
     if abs(furthest := sample.values[column, row]) > _REMOTE:
         value = sample.centre[column] + sample.spread[column] * furthest
+        value = np.exp(value) if ascent.likelihood.on_logs else value
         causes[len(tied) > 0] += (
             f" (such as the outlier {number(value)} in {sample.names[column]!r})"
         )

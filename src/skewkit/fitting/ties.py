@@ -17,7 +17,9 @@ class Pile(NamedTuple):
     rows: float
     at_end: bool
 
-    def describe(self, name: str) -> str:
+    def describe(self, name: str, unit: float | None = None) -> str:
+        """If there is a `unit`, `value` is a log of the data over it."""
+        value = self.value if unit is None else unit * np.exp(self.value)
         advice = (
             "If that is a detection limit, those values are censored, and a continuous law "
             "misreads them; give them as `Censored`, or in a file as <limit."
@@ -25,7 +27,7 @@ class Pile(NamedTuple):
             else "If it is a code for missing or censored values, leave those rows out."
         )
         rows = counted(self.rows, "row")
-        return f"Column {name!r} has {rows} tied at {self.value:.10g}. {advice}"
+        return f"Column {name!r} has {rows} tied at {value:.10g}. {advice}"
 
 
 class Ties(NamedTuple):
