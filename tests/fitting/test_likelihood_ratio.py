@@ -66,3 +66,11 @@ def test_fits_that_cannot_be_tested():
     ]:
         with pytest.raises(sk.DataError, match=message):
             sk.likelihood_ratio_test(smaller, larger)
+
+
+def test_censored_and_positive_fits_are_bootstrapped_as_they_were_recorded():
+    values = sk.KappaLognormal(mu=1, sigma=1, kappa=0.9).rvs(400, 0)
+    data = sk.Censored(np.where(values < 1, 0, values), np.maximum(values, 1))
+    smaller, larger = sk.fit(data, "lognormal"), sk.fit(data, "kappa-lognormal")
+    test = sk.likelihood_ratio_test(smaller, larger, replicates=9)
+    assert (test.method, test.p_value) == ("bootstrap", 0.1)

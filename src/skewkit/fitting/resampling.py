@@ -9,6 +9,7 @@ from skewkit.core import progress
 from skewkit.core.cluster import cluster_size, spread
 from skewkit.core.errors import DataError, require_integer
 from skewkit.core.observations import Observations
+from skewkit.core.text import counted
 from skewkit.distributions.base import Distribution, Univariate, quietly
 from skewkit.fitting.recording import Recording
 from skewkit.fitting.result import Fit
@@ -89,6 +90,5 @@ def bootstrap(
                 break
     if lost > len(outcomes):
         raise DataError("The model could not be fitted to most of the bootstrap samples.")
-    return outcomes, [f"Left out {lost:,} of the replicates, which could not be fitted."] * (
-        lost > 0
-    )
+    note = f"Left out {counted(lost, 'replicate')} that could not be fitted."
+    return outcomes, [note] if lost else []

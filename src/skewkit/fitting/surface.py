@@ -56,7 +56,7 @@ def _in_units_of(sample: Sample, observations: Observations) -> Sample:
 
 
 class Surface:
-    """Use it with NumPy's warnings off."""
+    """The likelihood around a fit's maximum. Use it with NumPy's warnings off."""
 
     def __init__(self, fit: Fit) -> None:
         if fit.status == "degenerate":
@@ -124,10 +124,8 @@ class Surface:
         if self.likelihood.mixes and observations.upper is None:
             # These coordinates suit any sample in the same units, which halves a refit's cost.
             sample = _in_units_of(self.sample, observations)
-            ascent, point = (
-                Ascent(self.likelihood, sample, self.fit.penalty, hasty=True),
-                self.point,
-            )
+            ascent = Ascent(self.likelihood, sample, self.fit.penalty, hasty=True)
+            point = self.point
         else:
             ascent, point = _ascent_at(self.fit, observations)
         metric = self.peak.metric * (self.sample.count / ascent.sample.count)
