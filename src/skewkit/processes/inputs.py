@@ -84,9 +84,10 @@ class Inputs(Plain):
 
     def select(self, coords: Any, covariates: Any = None) -> dict[str, Any]:
         """The inputs among new columns: by name, or by position where either side has no names."""
-        if not isinstance(coords, Mapping) and not hasattr(coords, "__len__"):
-            coords = [coords]
-        columns, named = split_columns([coords] if isinstance(coords, str) else coords)
+        sized = hasattr(coords, "__len__") and getattr(coords, "ndim", 1)
+        columns, named = split_columns(
+            coords if sized and not isinstance(coords, str) else [coords]
+        )
         dim = len(self.coordinates)
         if not named and len(columns) == 1 < dim == len(columns["x"]):  # One site.
             columns = {str(axis): [value] for axis, value in enumerate(columns["x"])}
@@ -176,6 +177,8 @@ class Data(Plain):
 
     def like(self, coords: Any, values: Any, covariates: Any) -> tuple["Data", list[str]]:
         """New rows of the same columns, and notes."""
+        if coords is None or values is None:
+            raise DataError("New rows need both their coordinates and their values.")
         require_same_order(coords, values, "The column of values")
         columns = self.inputs.select(coords, covariates)
         return _complete(self.inputs, columns, self.response, _one_column(values)[1])

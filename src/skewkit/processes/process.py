@@ -165,7 +165,7 @@ class Process(Result):
         validation.require_times(data, "A forecast")
         if times is None and values is None:
             return validation.ahead(self.field, data.table, 1)
-        table, new = self._table(times, covariates), data.like(times, values, covariates)[0]
+        new, table = data.like(times, values, covariates)[0], self._table(times, covariates)
         return validation.ahead(self._with(data.joined(new)), table, 1)
 
     @_computing()
