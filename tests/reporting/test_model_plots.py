@@ -7,7 +7,7 @@ from matplotlib import pyplot
 from scipy import stats
 
 import skewkit as sk
-from skewkit.processes.prediction import tabulate
+from skewkit.reporting.prediction import of_process
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def test_a_map_shows_each_cells_prediction(field):
 
 def test_what_else_a_process_gives(field, table, check_every_kind):
     check_every_kind(field.cross_validate())
-    prediction, _ = tabulate(field, table, 0.9, 3.0, True, False)
+    prediction = of_process(field, table, 0.9, 3.0, True)
     check_every_kind(prediction)
     assert sk.plot(prediction).axes[2].get_title() == "Chance of zinc above 3"
 

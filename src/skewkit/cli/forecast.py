@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from skewkit.cli import processes as shared
 from skewkit.cli.job import Job, command
 from skewkit.cli.options import option, split
+from skewkit.cli.predicting import Exceed, Level, Noise, Output, prepare, report
 from skewkit.core.errors import DataError, require_integer
 
 
@@ -25,7 +26,7 @@ def forecast(
     times: Annotated[
         str | None, option(help="Predict at this file's rows instead.", metavar="FILE")
     ] = None,
-    output: shared.Output = None,
+    output: Output = None,
     kernel: shared.Kernel = "matern",
     warp: shared.Warp = "auto",
     covariates: shared.Covariates = None,
@@ -35,17 +36,19 @@ def forecast(
     solver: shared.Solver = "auto",
     neighbours: shared.Neighbours = None,
     two_stage: shared.TwoStage = False,
-    level: shared.Level = 0.95,
-    exceed: shared.Exceed = None,
-    noise: shared.Noise = True,
+    level: Level = 0.95,
+    exceed: Exceed = None,
+    noise: Noise = True,
 ) -> Any:
     """Forecast a column in time."""
+    from skewkit.reporting.prediction import of_process
+
     if times and steps is not None:
         raise DataError("Give --steps or --times, not both.")
     if covariates and not times:
         raise DataError("Future covariates are needed; give --times, a file that holds them.")
     require_integer("--steps", 1 if steps is None else steps, 1)
-    new, table = shared.prepare(job, times, output, level), job.table
+    new, table = prepare(job, times, output, level), job.table
     names = split(columns, table) or [
         name for name in table if name not in (split(covariates, table) or ())
     ]
@@ -69,4 +72,4 @@ def forecast(
         two_stage=two_stage,
     )
     new = process.future(steps) if new is None else new
-    return shared.report(job, process, new, output, level, exceed, noise)
+    return report(job, of_process(process, new, level, exceed, noise), output)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from skewkit.cli import processes as shared
 from skewkit.cli.job import Job, command
 from skewkit.cli.options import option, split
+from skewkit.cli.predicting import Exceed, Level, Noise, Output, prepare, report
 from skewkit.core.errors import DataError, require_integer
 
 
@@ -24,7 +25,7 @@ def krige(
     sites: Annotated[
         str | None, option(help="Predict at this file's rows instead.", metavar="FILE")
     ] = None,
-    output: shared.Output = None,
+    output: Output = None,
     kernel: shared.Kernel = "matern",
     warp: shared.Warp = "auto",
     anisotropic: Annotated[
@@ -37,17 +38,19 @@ def krige(
     solver: shared.Solver = "auto",
     neighbours: shared.Neighbours = None,
     two_stage: shared.TwoStage = False,
-    level: shared.Level = 0.95,
-    exceed: shared.Exceed = None,
-    noise: shared.Noise = True,
+    level: Level = 0.95,
+    exceed: Exceed = None,
+    noise: Noise = True,
 ) -> Any:
     """Map a column onto a grid or a file of sites."""
+    from skewkit.reporting.prediction import of_process
+
     if sites and grid is not None:
         raise DataError("Give --grid or --sites, not both.")
     if covariates and not sites:
         raise DataError("A grid has no covariates; give --sites, a file that holds them.")
     size = require_integer("--grid", 100 if grid is None else grid, 2)
-    new = shared.prepare(job, sites, output, level)
+    new = prepare(job, sites, output, level)
     axes, names = split(coords, job.table) or [], split(columns, job.table)
     if not names:
         names = [name for name in job.table if name not in (split(covariates, job.table) or ())]
@@ -70,4 +73,4 @@ def krige(
         two_stage=two_stage,
     )
     new = process.grid(size) if new is None else new
-    return shared.report(job, process, new, output, level, exceed, noise)
+    return report(job, of_process(process, new, level, exceed, noise), output)

@@ -21,12 +21,6 @@ Nugget = Annotated[float | None, option(help="The noise's latent variance.  [def
 Smoothness = Annotated[float | None, option(help="The Matern's.  [default: estimated]")]
 Neighbours = Annotated[int | None, option(help="For the Vecchia solver.  [default: 20 or 30]")]
 TwoStage = Annotated[bool, option("--two-stage", help="Fit the warp first, and then hold it.")]
-Noise = Annotated[bool, option(help="Predict a new measurement, or the process without noise.")]
-Level = Annotated[float, option(help="Of the intervals.")]
-Exceed = Annotated[float | None, option(help="Give the chance of exceeding it.", metavar="LIMIT")]
-Output = Annotated[
-    str | None, option("--output", "-o", help="Write the predictions as CSV.", metavar="FILE")
-]
 
 
 def fit_columns(
@@ -48,26 +42,3 @@ def fit_columns(
         raise DataError(f"Column {value!r} cannot be predicted from itself.")
     known = table[covariates] if covariates else None
     return sk.fit_process(table[coords], table[value], covariates=known, **options)
-
-
-def prepare(job: Job, path: str | None, output: str | None, level: float) -> Any:
-    """Check what can be checked before the fit, and read the file of new rows if there is one."""
-    from skewkit.fitting.predictions import require_level
-
-    require_level(level)
-    if output:
-        job.output(output)
-    return job.read(path) if path else None
-
-
-def report(
-    job: Job, process: Any, new: Any, output: str | None, level: float, limit: Any, noise: bool
-) -> Any:
-    from skewkit.processes.prediction import tabulate
-
-    result, table = tabulate(process, new, level, limit, noise, complete=not output)
-    if output:
-        job.write(table, output)
-    else:
-        job.notes.append("Give --output FILE to write every prediction.")
-    return result

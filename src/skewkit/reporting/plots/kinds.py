@@ -61,8 +61,12 @@ def kinds_of(result: Any) -> Kinds:
             return _ranking(result)
         case "Process":
             return process.kinds(result)
-        case "Prediction":
+        case "Prediction" if type(result.model).__name__ == "Process":
             return process.prediction_kinds(result)
+        case "Prediction" if "median" in result.table:
+            return {"intervals": lambda: [partial(_predicted, result)]}
+        case "Prediction":
+            return kinds_of(result.model)
         case "Validation":
             return {"validation": lambda: [partial(process.validation, result)]}
         case "DataFrame" if "loglik" in result and result.index.name == "kappa":
@@ -137,12 +141,27 @@ def _intervals(law: Any, ax: Axes) -> None:
     if law.dim > 1:
         raise DataError("Plot a batch of multivariate laws one column at a time, with `marginal`.")
     count = int(np.prod(law.batch_shape))
-    kept = np.unique(np.linspace(0, count - 1, min(count, 500)).round().astype(int))
+    kept = _some_rows(count)
     some = law._select(law.batch_shape, kept)
-    ax.vlines(kept, *some.interval(0.95), color=style.BAR, lw=2)
-    style.dots(ax, kept, some.median(), style.BLUE)
+    _bars(ax, kept, count, some.median(), some.interval(0.95), 0.95)
+
+
+def _predicted(result: Any, ax: Axes) -> None:
+    some = result.table.iloc[_some_rows(len(result.table))]
+    limits = some["lower"], some["upper"]
+    _bars(ax, some.index + 1, len(result.table), some["median"].to_numpy(), limits, result.level)
+
+
+def _some_rows(count: int) -> Any:
+    return np.unique(np.linspace(0, count - 1, min(count, 500)).round().astype(int))
+
+
+def _bars(ax: Axes, rows: Any, count: int, median: Any, limits: Any, level: float) -> None:
+    ax.vlines(rows, *limits, color=style.BAR, lw=2)
+    style.dots(ax, np.asarray(rows), median, style.BLUE)
     ax.locator_params(axis="x", integer=True)
-    style.label(ax, "Row", "Value", style.sampled("Median and 95% interval", len(kept), count))
+    title = f"Median and {100 * level:g}% interval"
+    style.label(ax, "Row", "Value", style.sampled(title, len(rows), count))
 
 
 def _normality(result: NormalityResult) -> Kinds:

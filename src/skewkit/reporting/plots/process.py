@@ -59,7 +59,7 @@ def kinds(process: Any) -> Kinds:
 
 def prediction_kinds(result: Any) -> Kinds:
     """The plots of the table that a command predicted."""
-    process, table = result.process, result.table
+    process, table = result.model, result.table
     band = {result.level: (table["lower"], table["upper"])}
     own: dict[int, Kinds] = {
         1: {"forecast": lambda: [partial(_fan, process, table, table["median"], band)]},

@@ -1,0 +1,32 @@
+"""What the commands that predict share."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from skewkit.cli.job import Job
+from skewkit.cli.options import option
+
+Noise = Annotated[bool, option(help="Predict a new measurement, or the process without noise.")]
+Level = Annotated[float, option(help="Of the intervals.")]
+Exceed = Annotated[float | None, option(help="Give the chance of exceeding it.", metavar="LIMIT")]
+Output = Annotated[
+    str | None, option("--output", "-o", help="Write the predictions as CSV.", metavar="FILE")
+]
+
+
+def prepare(job: Job, path: str | None, output: str | None, level: float) -> Any:
+    """Check what can be checked before the fit, and read the file of new rows if there is one."""
+    from skewkit.fitting.predictions import require_level
+
+    require_level(level)
+    if output:
+        job.output(output)
+    return job.read(path) if path else None
+
+
+def report(job: Job, prediction: Any, output: str | None) -> Any:
+    if output:
+        job.write(prediction.beside, output)
+    else:
+        job.notes.append("Give --output FILE to write every prediction.")
+    return replace(prediction, complete=not output)
