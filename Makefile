@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell grep -rl --include='*.py' 'numerics.jit' src)
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint docs benchmark
 
 demo: .venv/ready
 	$(BIN)/skewkit analyze src/skewkit/io/data/faithful.csv
@@ -15,6 +15,9 @@ lint: .venv/ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/ready
+	$(BIN)/mkdocs build
 
 benchmark: .venv/ready
 	$(BIN)/python benchmarks/run.py

@@ -1,9 +1,11 @@
-"""The examples in the README and the manual run, and their links lead somewhere."""
+"""The examples in the README and the manual run. MkDocs checks the manual's links."""
 
 import re
 from pathlib import Path
 
 import pytest
+
+import skewkit as sk
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -19,11 +21,11 @@ def test_examples_run(page, tmp_path, monkeypatch):
     exec(examples(page), {})
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        target = page.parent / path if path else page
-        assert target.is_file()
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+def test_the_readmes_links():
+    for path in re.findall(r"\]\(([^)#]+)", (ROOT / "README.md").read_text("utf-8")):
+        assert (ROOT / path).is_file()
+
+
+def test_the_reference_has_every_public_name():
+    listed = re.findall(r"^::: .*\.(\w+)$", (ROOT / "docs/api.md").read_text("utf-8"), re.MULTILINE)
+    assert set(sk.__all__) <= set(listed)
