@@ -84,7 +84,7 @@ class Inputs(Plain):
 
     def select(self, coords: Any, covariates: Any = None) -> dict[str, Any]:
         """The inputs among new columns: by name, or by position where either side has no names."""
-        sized = hasattr(coords, "__len__") and getattr(coords, "ndim", 1)
+        sized = hasattr(coords, "__len__") and getattr(coords, "ndim", 1) > 0
         columns, named = split_columns(
             coords if sized and not isinstance(coords, str) else [coords]
         )
