@@ -86,7 +86,7 @@ class Propagation:
     def correction(self, skewness: Array, log_precision: Array) -> Array:
         """What `calibrate` and `Pairs` add to the log evidence at each node."""
         found, tilt = np.empty(log_precision.shape), self._prior[2]
-        for index, _, law, lanes in self._visit(skewness, log_precision, 2e-3, math.inf):
+        for index, _, law, lanes in self._visit(skewness, log_precision, 1e-4, math.inf):
             found.flat[index] = self._level + tilt @ (law[-1, :-1] - law[:-1, :-1] @ tilt / 2)
             found.flat[index] += self._pairs(law, lanes).evidence() if self.paired else 0
         return found

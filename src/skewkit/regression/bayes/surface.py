@@ -151,7 +151,7 @@ def _around(points: Array, live: Array) -> Array:
 def explore(problem: Problem, evidence: Function, box: Array) -> Surface:
     """Find the posterior, setting out from `box`."""
     free = np.array([problem.skewness_rate is not None, True])
-    degrees = free * [12, 3]
+    degrees = free * [12, 4]
     for attempt in range(100):
         slants, log_precisions, values = _sampled(evidence, box, degrees)
         values -= problem.normal_evidence(log_precisions)
@@ -171,10 +171,13 @@ def explore(problem: Problem, evidence: Function, box: Array) -> Surface:
 
 def corrected(surface: Surface, correction: Function) -> Surface:
     """With a small, smooth addition to the log density."""
-    degrees = np.array([10, 2])
-    values = _sampled(correction, surface.box, degrees)[2]
+    for degrees in np.array([10, 2]), np.array(surface.series.shape) - 1:
+        values = _sampled(correction, surface.box, degrees)[2]
+        added = _to_series(degrees[0]) @ values @ _to_series(degrees[1]).T
+        if abs(added[-1]).sum() + abs(added[:, -1]).sum() < _TOLERANCE / 2:
+            break
     series = surface.series.copy()
-    series[: len(values), :3] += _to_series(degrees[0]) @ values @ _to_series(degrees[1]).T
+    series[: len(added), : added.shape[1]] += added
     return replace(surface, series=series)
 
 
@@ -214,8 +217,9 @@ def _examine(
     # The last terms of the series, where the posterior is not negligible, gauge its error.
     weights = np.exp((heights - heights.max()) / 3)
     by_slant = (abs(series[-2:] @ along).mean(axis=0) * weights).max() if degree else 0.0
-    previous, last = (abs(lines[:, -2:]) * weights.max(axis=1)[:, None]).max(axis=0)
-    errors = np.array([by_slant, last * min(1, 0.05 + 2 * last / (previous + 1e-300))])
+    tail = (abs(lines[:, -3:]) * weights.max(axis=1)[:, None]).max(axis=0)
+    decay = min(1, (tail[1:] / (tail[:-1] + 1e-300)).max())  # One term may be small by chance.
+    errors = np.array([by_slant, max(tail[2], decay * tail[1]) * min(1, 0.05 + 2 * decay)])
 
     depth, trusted = _DEPTH + 2 * errors[1], errors.sum() < 2
     if trusted and degree:
