@@ -70,6 +70,14 @@ def test_limits_are_drawn_as_often_as_they_occur():
     assert stats.ks_2samp(lower[upper == np.inf], ends[ends < VALUES]).pvalue > 0.01
 
 
+def test_visits_are_repeated():
+    before, after = np.random.default_rng(8).exponential(2, (2, 4000))
+    fresh, lower, upper = recorded_like(sk.Censored(np.maximum(VALUES - before, 0), VALUES + after))
+    assert ((lower < fresh) & (fresh < upper)).all()
+    assert np.mean(lower == 0) == pytest.approx(np.mean(before > VALUES), abs=0.02)
+    assert np.mean(upper - fresh) == pytest.approx(2, abs=0.15)
+
+
 def test_bins_and_single_looks_are_repeated():
     edges = np.array([0, 4, 8, 15, np.inf])
     places = edges.searchsorted(VALUES)

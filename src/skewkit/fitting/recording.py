@@ -42,8 +42,8 @@ class _Censoring:
         self._floor, self._ceiling = lower.min(), upper.max()
         left = (lower < upper) & (lower == self._floor)
         right = (lower < upper) & (upper == self._ceiling) & ~left
-        self._below = _Limits.of(-upper, left, weights)
-        self._above = _Limits.of(lower, right, weights)
+        self._below = _Limits.of(-np.where(left, upper, lower), left, weights)
+        self._above = _Limits.of(np.where(right, lower, upper), right, weights)
         inner = ~(left | right)
         #: If no value lies between limits, each row was looked at once: these are when.
         self._looks = None if inner.any() else (np.where(left, upper, lower), weights.cumsum())
