@@ -17,7 +17,7 @@ class _Limits(NamedTuple):
 
     @classmethod
     def of(cls, seen: Array, beyond: Array, weights: Array) -> "_Limits":
-        """Kaplan and Meier's estimate: a row that was not censored had a limit above `seen`."""
+        """Kaplan and Meier's estimate: a row that is not `beyond` had a limit above `seen`."""
         values, which = np.unique(seen[beyond], return_inverse=True)
         # A row is still at risk at each limit that it reached.
         reached = np.where(
@@ -42,8 +42,9 @@ class _Censoring:
         self._floor, self._ceiling = lower.min(), upper.max()
         left = (lower < upper) & (lower == self._floor)
         right = (lower < upper) & (upper == self._ceiling) & ~left
-        self._below = _Limits.of(-np.where(left, upper, lower), left, weights)
-        self._above = _Limits.of(np.where(right, lower, upper), right, weights)
+        middle = lower / 2 + upper / 2
+        self._below = _Limits.of(-np.where(left, upper, middle), left, weights)
+        self._above = _Limits.of(np.where(right, lower, middle), right, weights)
         inner = ~(left | right)
         #: If no value lies between limits, each row was looked at once: these are when.
         self._looks = None if inner.any() else (np.where(left, upper, lower), weights.cumsum())
@@ -76,7 +77,8 @@ class _Censoring:
             return np.where(inside, bins.real, values), np.where(inside, bins.imag, values)
         ranks = (values.argsort().argsort() + generator.random(len(values))) / len(values)
         widths = self._widths[self._ranks.searchsorted(ranks * self._ranks[-1])]
-        lower = values - widths * generator.random(len(values))
+        room = np.where(values > self._floor, values - self._floor, np.inf)
+        lower = values - np.minimum(widths, room) * generator.random(len(values))
         return lower, lower + widths
 
 
