@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from skewkit.cli.job import Job
 from skewkit.cli.options import option
+from skewkit.core.errors import require_level
 
 Noise = Annotated[bool, option(help="Predict a new measurement, or the process without noise.")]
 Level = Annotated[float, option(help="Of the intervals.")]
@@ -16,8 +17,6 @@ Output = Annotated[
 
 def prepare(job: Job, path: str | None, output: str | None, level: float) -> Any:
     """Check what can be checked before the fit, and read the file of new rows if there is one."""
-    from skewkit.fitting.predictions import require_level
-
     require_level(level)
     if output:
         job.output(output)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib import import_module
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 
@@ -21,6 +21,13 @@ def require_choice(kind: str, name: object, choices: Iterable[str]) -> str:
         raise DataError(f"There is no {kind} {name!r}; did you mean {folded[close[0]]!r}?")
     listed = ", ".join(map(repr, known[:20])) + (", ..." if len(known) > 20 else "")
     raise DataError(f"There is no {kind} {name!r}; choose from {listed}.")
+
+
+def require_level(level: object) -> float:
+    """Return `level` if it can be the confidence of an interval; otherwise raise."""
+    if isinstance(level, Real) and 0 < float(level) < 1:
+        return float(level)
+    raise DataError(f"level must be between 0 and 1, such as 0.95, not {level!r}.")
 
 
 def require_integer(name: str, value: object, low: int, high: int | None = None) -> int:

@@ -24,6 +24,12 @@ def listed(items: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def as_clause(sentence: object) -> str:
+    """A sentence, such as an error's, ready to follow the start of another."""
+    text = str(sentence)
+    return text[:1].lower() + text[1:]
+
+
 def printable(text: object) -> str:
     """Text with control characters spelled out, so that a terminal shows them and obeys none."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))

@@ -61,9 +61,8 @@ def kappa_from_quantiles(data: Any, *, scale: float = 1.0, weights: Any = None) 
     The arguments are those of `kappa_profile`.
     """
     sample, likelihood = _prepared(data, weights, scale, "the quantile estimator")
-    logs = (quantiles(sample, np.append([0.5, 0.95], _LEVELS)) - likelihood.pivot) * sample.spread[
-        0
-    ]
+    standard = quantiles(sample, np.append([0.5, 0.95], _LEVELS))
+    logs = (standard - likelihood.pivot) * sample.spread[0]
     high, *scores = Normal().ppf([0.95, *_LEVELS])
     if logs[0] == logs[1]:
         raise DataError(f"The median and 95% quantile of column {sample.names[0]!r} are tied.")

@@ -34,12 +34,12 @@ class Keywords:
         self._places |= self._name_rows(shared)
 
         self.fixed = self.read(model.fixed, "fixed")
-        #: Whether the constraints treat all components alike, so that they may be reordered.
         differing = {
             name
             for name, values in self.fixed.items()
             if not all(np.array_equal(values[0], row, equal_nan=True) for row in values)
         }
+        #: Whether the constraints treat all components alike, so that they may be reordered.
         self.exchangeable = not differing
         self._shown = self._name_rows(shared - differing)
         self.rows = tuple(

@@ -9,6 +9,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations, observe
+from skewkit.core.text import as_clause
 from skewkit.fitting.fit import Fitter, Options
 from skewkit.fitting.likelihood import PLAIN, Likelihood, Model, Penalty
 from skewkit.fitting.partitions import Partitions, Survey, is_partitioned
@@ -75,13 +76,13 @@ class _PartitionedFitter(Fitter):
         steps, gaps = np.nan_to_num(
             np.array([drawn.steps, drawn.pile_gaps]) * drawn.spread / finest.spread
         )
-        among = f"Among {len(self._survey.drawn.values):,} rows drawn at random, c"
+        among = f"Among {len(self._survey.drawn.values):,} rows drawn at random, "
         finest = replace(
             finest,
             whole_rows=self._survey.kept,
             steps=steps,
             pile_gaps=gaps,
-            piles=tuple(among + pile[1:] for pile in drawn.piles),
+            piles=tuple(among + as_clause(pile) for pile in drawn.piles),
             log_total=sum(self._partitions.map(_log_total)) if logs else 0.0,
         )
         return _Whole(**{f.name: getattr(finest, f.name) for f in fields(finest)}, finest=finest)

@@ -9,7 +9,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations, observe
-from skewkit.core.text import counted
+from skewkit.core.text import as_clause, counted
 from skewkit.fitting.sample import in_order
 from skewkit.fitting.summaries import binned, thinned
 
@@ -38,10 +38,9 @@ class Partitions:
     """The data is never held: each `map` reads it again, unless the user has persisted it."""
 
     def __init__(self, data: Any, weights: Any) -> None:
+        parts_of = _array_parts if hasattr(data, "rechunk") else _frame_parts
         try:
-            self._parts = (_array_parts if hasattr(data, "rechunk") else _frame_parts)(
-                data, weights
-            )
+            self._parts = parts_of(data, weights)
         except (ValueError, AttributeError):
             raise DataError(
                 "Dask cannot pair up the partitions; give a table, with any weights split as it is."
@@ -68,13 +67,13 @@ class Partitions:
             return Survey(rows, kept, None, None)
         # Every row has the same chance of being among those drawn.
         rate = min(len(part.drawn.values) / part.kept for part in found if part.kept)
-        drawn = _joined([_first(part.drawn, round(rate * part.kept)) for part in found])
+        drawn = _joined([_some(part.drawn, round(rate * part.kept)) for part in found])
         summary = _joined([part.summary for part in found])
         summary = _condensed(summary, min(_SUMMARY_ROWS, _SUMMARY_VALUES // summary.dim))
-        notes = [
+        note = (
             f"Dropped {counted(rows - kept, 'row')} of {rows:,} with a missing value or no weight."
-        ]
-        noted = replace(summary, notes=tuple(notes * (kept < rows)), summarised=True)
+        )
+        noted = replace(summary, notes=(note,) if kept < rows else (), summarised=True)
         return Survey(rows, kept, noted, drawn, complete=not summary.summarised)
 
 
@@ -111,7 +110,7 @@ def _run(job: _Job, index: int, data: Any, weights: Any) -> Any:
         with np.errstate(all="ignore"):
             return job.work(observe(data, weights, partial=True))
     except DataError as error:
-        return DataError(f"In partition {index}, {str(error)[0].lower()}{str(error)[1:]}")
+        return DataError(f"In partition {index}, {as_clause(error)}")
 
 
 def _surveyed(part: Observations, partitions: int) -> Survey:
@@ -123,10 +122,10 @@ def _surveyed(part: Observations, partitions: int) -> Survey:
     share = max(4096 if part.dim == 1 else 64, 2 * _SUMMARY_VALUES // (part.dim * partitions))
     most = min(kept, 1 + 4 * _SUMMARY_ROWS // partitions)
     chosen = np.random.default_rng(kept).choice(kept, most, replace=False)
-    return Survey(rows, kept, _condensed(part, share), _first(part, chosen))
+    return Survey(rows, kept, _condensed(part, share), _some(part, chosen))
 
 
-def _first(part: Observations, rows: Array | int) -> Observations:
+def _some(part: Observations, rows: Array | int) -> Observations:
     """Some of the rows: those at the positions `rows`, or the first so many."""
     chosen = slice(rows) if isinstance(rows, int) else rows
     weights = None if part.weights is None else part.weights[chosen]

@@ -6,14 +6,8 @@ from typing import Any
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.core.errors import DataError
+from skewkit.core.errors import DataError, require_level
 from skewkit.distributions.base import Univariate
-
-
-def require_level(level: Any) -> float:
-    if not (isinstance(level, float | np.floating) and 0 < level < 1):
-        raise DataError(f"level must be between 0 and 1, such as 0.95, not {level!r}.")
-    return float(level)
 
 
 def highest_mode(law: Univariate) -> Array:

@@ -7,10 +7,9 @@ from skewkit.core.arrays import Array
 
 def to_line(values: Array, low: Array, high: Array) -> Array:
     floor, ceiling = np.isfinite(low), np.isfinite(high)
-    stretched = np.where(floor, np.log(values - low), 0) - np.where(
-        ceiling, np.log(high - values), 0
-    )
-    return np.where(floor | ceiling, stretched, values)
+    from_floor = np.where(floor, np.log(values - low), 0)
+    to_ceiling = np.where(ceiling, np.log(high - values), 0)
+    return np.where(floor | ceiling, from_floor - to_ceiling, values)
 
 
 def from_line(line: Array, low: Array, high: Array) -> Array:
@@ -21,6 +20,5 @@ def from_line(line: Array, low: Array, high: Array) -> Array:
 
 def line_slope(values: Array, low: Array, high: Array) -> Array:
     """The derivative of `to_line`."""
-    return np.where(
-        np.isfinite(low) | np.isfinite(high), 1 / (values - low) + 1 / (high - values), 1
-    )
+    bounded = np.isfinite(low) | np.isfinite(high)
+    return np.where(bounded, 1 / (values - low) + 1 / (high - values), 1)

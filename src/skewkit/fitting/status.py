@@ -14,25 +14,24 @@ _REMOTE = 20.0  # Of a column's typical spread.
 
 
 def few_agreed(components: int) -> str:
-    usual = " That is usual when a model has more components than the data needs;"
-    return (
-        "Few starts reached this maximum, so a higher one may exist"
-        f"{'.' + usual if components > 1 else ';'} try more `starts` in fit or compare."
-    )
+    doubt = "Few starts reached this maximum, so a higher one may exist"
+    if components > 1:
+        doubt += ". That is usual when a model has more components than the data needs"
+    return f"{doubt}; try more `starts` in fit or compare."
 
 
 def degenerate_notes(ascent: Ascent) -> list[str]:
     sample = ascent.sample.exact if ascent.sample.exact.rows else ascent.sample
     tied = [name for name, step in zip(sample.names, sample.steps, strict=True) if step]
-    causes = [f"the tied values of {listed(map(repr, tied))}"] if tied else []
-    causes += ["a few points"] + ["a line or plane"] * (sample.dim > 1)
+    points = "a few points"
     column, row = np.unravel_index(abs(sample.values).argmax(), sample.values.shape)
     if abs(furthest := sample.values[column, row]) > _REMOTE:
         value = sample.centre[column] + sample.spread[column] * furthest
         value = np.exp(value) if ascent.likelihood.on_logs else value
-        causes[len(tied) > 0] += (
-            f" (such as the outlier {number(value)} in {sample.names[column]!r})"
-        )
+        points += f" (such as the outlier {number(value)} in {sample.names[column]!r})"
+    causes = [f"the tied values of {listed(map(repr, tied))}", points] if tied else [points]
+    if sample.dim > 1:
+        causes.append("a line or plane")
     return [
         f"Every start collapsed onto {' or '.join(causes)}, where the likelihood has no true "
         "maximum. The parameters are a stand-in, not an estimate; try another model or start."
@@ -58,10 +57,8 @@ def judge(ascent: Ascent, peak: Peak) -> tuple[Peak, str, list[str]]:
         status = "boundary"
         held = _rows_moved_by(ascent.likelihood, peak, ~peak.curvature.free)
         values = listed(f"{name} = {number(value)}" for name, value in held.items())
-        if (
-            ascent.likelihood.runaways(peak.point[None], ascent.sample, finished=True).any()
-            and not peak.penalty.strength
-        ):
+        running = ascent.likelihood.runaways(peak.point[None], ascent.sample, finished=True)
+        if running.any() and not peak.penalty.strength:
             notes.append(
                 f"The likelihood is highest at infinite skewness; the search ended at {values}."
             )

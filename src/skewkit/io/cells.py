@@ -54,9 +54,9 @@ def as_typed(cell: Any) -> str:
 
 def marks_of(cell: str) -> str:
     """The decimal marks under which the cell is a number: ".", ",", both or neither."""
-    return ("." if _NUMBER["."].fullmatch(cell) else "") + (
-        "," if _NUMBER[","].fullmatch(cell) else ""
-    )
+    point = "." if _NUMBER["."].fullmatch(cell) else ""
+    comma = "," if _NUMBER[","].fullmatch(cell) else ""
+    return point + comma
 
 
 def is_word(cell: str) -> bool:

@@ -13,9 +13,10 @@ _MOST_CHUNKS = 256
 _WORTH_A_THREAD = 150_000  # Nanoseconds of work that repay handing it over.
 
 
-def pieces(rows: int) -> list[slice]:
-    """Slices of the rows that keep NumPy's temporary arrays small beside the data."""
-    return [slice(first, first + 16 * _CHUNK) for first in range(0, rows, 16 * _CHUNK)]
+def pieces(rows: int, size: int = 16 * _CHUNK) -> list[slice]:
+    """Slices of `size` rows. The default keeps NumPy's temporary arrays small beside the data."""
+    size = max(1, size)
+    return [slice(first, min(rows, first + size)) for first in range(0, rows, size)]
 
 
 def sum_chunks(

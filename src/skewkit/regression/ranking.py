@@ -145,9 +145,8 @@ class Ranking(Result):
         # A gap of 1 in a log score matches one of 2 in a criterion.
         close = [r for r in rest if r["difference"] < _CLOSE * max(r.get("stderr", 1), 0.5)]
         if close:
-            return (
-                f"{text}. The data cannot tell it from {listed(repr(r['model']) for r in close)}."
-            )
+            rivals = listed(repr(row["model"]) for row in close)
+            return f"{text}. The data cannot tell it from {rivals}."
         return f"{text}. The next, {rest[0]['model']!r}, is {rest[0]['difference']:.1f} behind."
 
     def blocks(self) -> list[Block]:
