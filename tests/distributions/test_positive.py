@@ -181,10 +181,11 @@ class TestWarped:
     @pytest.mark.parametrize("warp", WARPS, ids=repr)
     @pytest.mark.parametrize("base", BASES, ids=lambda base: type(base).__name__)
     def test_it_is_the_law_of_the_inverse_warp(self, base, warp):
-        law, y = sk.Warped(base, warp), base.ppf([0.01, 0.2, 0.9])
+        shares = 1 - np.array([0.99, 0.8, 0.1]) * base.sf(warp.pole)
+        law, y = sk.Warped(base, warp), base.ppf(shares)
         x = warp.inverse(y)
         assert_allclose([law.cdf(x), law.sf(x)], [base.cdf(y), base.sf(y)], rtol=1e-10)
-        assert_allclose(law.ppf([0.01, 0.2, 0.9]), x)
+        assert_allclose(law.ppf(shares), x)
         slope = (warp.inverse(y + 1e-6) - warp.inverse(y - 1e-6)) / 2e-6
         assert_allclose(law.pdf(x), base.pdf(y) / slope, rtol=1e-8)
         assert_allclose(law.hazard(x), law.pdf(x) / law.sf(x))
@@ -228,6 +229,17 @@ class TestWarped:
         assert_allclose(logged.modes(), [[np.exp(-1), 0]], rtol=1e-6)
         rooted = sk.Warped(sk.Normal(loc=[1, 2.5]), sk.SqrtWarp())
         assert_allclose(rooted.modes(), [[0, 4]], rtol=1e-6)
+
+    @pytest.mark.parametrize("loc", [-6, -0.5, 0, 0.7, 30])
+    def test_a_negative_root_stands_for_zero(self, loc):
+        law, below = sk.Warped(sk.Normal(loc=loc), sk.SqrtWarp()), stats.norm.cdf(-loc)
+        assert_allclose(law.cdf([-1e-9, 0]), [0, below])
+        assert law.support()[0] == law.ppf(below / 2) == law.pdf(-1) == 0 <= law.rvs(99, 0).min()
+        mean, square = (
+            float(mpmath.quad(lambda y, k=k: y**k * mpmath.npdf(y, loc), [0, 2, 20, 30, 40, 60]))
+            for k in (2, 4)
+        )
+        assert_allclose([law.mean(), law.var()], [mean, square - mean**2], rtol=1e-8)
 
     def test_a_batch_equals_its_elements(self):
         loc, kappa = np.array([[-1.0], [2.0]]), np.array([0.0, 0.5, 2.0])

@@ -81,7 +81,9 @@ def _members(labels: Array, lengths: set[int]) -> tuple[dict[str, Array], int]:
         raise DataError("`by` must name a column or give one label for each row.")
     codes, names = pd.factorize(labels)
     if not 0 < len(names) <= MAX_GROUPS:
-        raise DataError(f"`by` makes {len(names):,} groups; it must make 1 to {MAX_GROUPS:,}.")
+        raise DataError(
+            f"`by` makes {len(names):,} groups; choose labels that make 1 to {MAX_GROUPS:,}."
+        )
     if len(set(map(str, names))) < len(names):
         raise DataError("`by` mixes numbers and text that read the same; make it all text.")
     order = np.argsort(codes, kind="stable")

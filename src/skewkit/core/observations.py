@@ -104,6 +104,8 @@ class Observations(Plain):
         factor /= np.linalg.norm(factor, axis=0)
         rounding = np.maximum.accumulate(1e-15 * abs(centre) / typical)
         for index in np.flatnonzero(abs(factor.diagonal()) < np.maximum(1e-7, rounding)):
+            if rounding[index] > 0.1:
+                raise DataError(f"Column {self.names[index]!r} varies only in its last digits.")
             if index:
                 shares = abs(np.linalg.solve(factor[:index, :index], factor[:index, index]))
                 others = [self.names[k] for k in np.flatnonzero(shares >= 1e-5 * shares.max())]

@@ -38,7 +38,7 @@ class WarpedLaw(Univariate):
         vars(self).update(_parts=(base, warp), _batch_shape=batch_shape)
 
     def _latent(self, x: Array) -> Array:
-        return self._warp.forward(np.maximum(x, self._warp.inverse(-np.inf)))
+        return np.where(x < self._warp.inverse(-np.inf), -np.inf, self._warp.forward(x))
 
     def _logpdf(self, x: Array) -> Array:
         latent = self._base._logpdf(self._latent(x))
@@ -61,8 +61,12 @@ class WarpedLaw(Univariate):
         low, high = self._base._support()
         return self._warp.inverse(low), self._warp.inverse(high)
 
-    def _anchor(self) -> tuple[Values, Values]:
+    def _latent_anchor(self) -> tuple[Values, Values]:
         centre, width = self._base._anchor()
+        return np.maximum(centre, self._warp.pole), width
+
+    def _anchor(self) -> tuple[Values, Values]:
+        centre, width = self._latent_anchor()
         return self._warp.inverse(centre), np.exp(self._warp.log_rise(centre, width))
 
     def _mode_grid(self, axes: int) -> Array:
@@ -83,8 +87,9 @@ class WarpedLaw(Univariate):
         base, warp, width = self._base, self._warp, self._base._anchor()[1]
         grid = base._mode_grid(len(self.batch_shape))
         grid = np.broadcast_to(grid, (len(grid), *self.batch_shape))
+        grid = np.maximum(grid, warp.pole + 1e-9 * width)
         peaks = find_modes(lambda y: base._logpdf(y) - warp.log_rise(y, 1e-12 * width), grid)
-        pole = np.maximum(warp.pole, grid.min(axis=0))
+        pole = grid.min(axis=0)
         peaks = np.sort(np.where(abs(peaks - pole) < 1e-3 * width, np.nan, peaks), axis=0)
         peaks[0] = np.where(np.isnan(peaks[0]), warp.pole, peaks[0])
         return warp.inverse(peaks[~np.isnan(peaks).reshape(len(peaks), -1).all(axis=1)])
@@ -126,10 +131,11 @@ class WarpedLaw(Univariate):
     def _integrated(self, power: int) -> Array:
         """One anchored moment, by quadrature on each side of the anchor."""
         shape, base = self.batch_shape, self._base
-        centre, width = (self._each(each) for each in base._anchor())
+        centre, width = (self._each(each) for each in self._latent_anchor())
+        raised = centre - base._anchor()[0]
         if "loc" in (state := base.state()):  # A narrow law keeps its digits near 0.
             base = type(base)(**state | {"loc": 0.0})
-        origin, log_unit = self._each(base._anchor()[0]), self._warp.log_rise(centre, width)
+        origin, log_unit = base._anchor()[0] + raised, self._warp.log_rise(centre, width)
 
         def integrand(distance: Array, side: Array, places: Array) -> Array:
             chosen, step = places.astype(int), side * distance
@@ -141,7 +147,7 @@ class WarpedLaw(Univariate):
         for side, end in zip((-1, 1), base._support(), strict=True):
             far, further = (integrand(width * by, np.array(side), places) for by in (1e40, 1e80))
             diverges = further - far > (1 + 1e-9) * math.log(1e-40)
-            length = np.where(diverges, width, abs(end - origin))
+            length = np.where(diverges, width, np.maximum(side * (end - origin), 0))
             part = np.exp(log_integral(integrand, width, length, side, places))
             total = total + side**power * np.where(diverges, np.inf, part)
         return np.asarray(total)

@@ -1,4 +1,4 @@
-"""Rising maps from the data's scale, x, onto the whole line, y."""
+"""Rising maps from the data's scale, x, to a latent one, y."""
 
 import math
 from abc import abstractmethod
@@ -17,14 +17,14 @@ KAPPA = Parameter("kappa", low=0.0, low_allowed=True, typical=(0.2, 1.2))
 
 
 class Warp(Parametrised):
-    """A rising map onto the whole line. Its parameters broadcast."""
+    """A rising map of the data. Its parameters broadcast."""
 
     #: The y at which dy/dx is infinite.
     pole: ClassVar[float] = -math.inf
 
     @abstractmethod
     def forward(self, x: Values) -> Array:
-        """y. It is -inf at the lowest x, and NaN below that."""
+        """y. It is `pole` at the lowest x, and NaN below that."""
 
     @abstractmethod
     def inverse(self, y: Values) -> Array:
@@ -96,25 +96,27 @@ class KappaWarp(Warp):
 
 
 class SqrtWarp(Warp):
-    """y = sqrt(x), continued to negative x as an odd function, so that no probability is lost."""
+    """y = sqrt(x). Every negative y stands for x = 0, which so has a probability of its own."""
 
     pole = 0.0
 
+    @quietly
     def forward(self, x: Values) -> Array:
-        return np.sign(x) * np.sqrt(np.abs(x))
+        return np.sqrt(x)
 
     @quietly
     def inverse(self, y: Values) -> Array:
-        return np.abs(y) * y
+        return np.square(np.maximum(y, 0))
 
     @quietly
     def log_slope(self, x: Values) -> Array:
-        return -np.log(2 * np.sqrt(np.abs(x)))
+        return -np.log(2 * np.sqrt(x))
 
     @quietly
     def log_rise(self, y: Values, step: Values) -> Array:
         same_side = np.log(np.abs(step)) + np.log(np.abs(2 * y + step))
-        return np.where(y * (y + step) > 0, same_side, 2 * np.log(np.hypot(y, y + step)))
+        across = 2 * np.log(np.maximum(np.maximum(y, y + step), 0))
+        return np.where(np.minimum(y, y + step) > 0, same_side, across)
 
 
 #: By the name of the NumPy function that each one is.

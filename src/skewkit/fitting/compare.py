@@ -14,7 +14,7 @@ from skewkit.distributions.elliptical import symmetric_laws
 from skewkit.distributions.registry import family_names, law_for, settings_for
 from skewkit.fitting.comparison import Comparison, Failure
 from skewkit.fitting.fairness import fairly_ranked
-from skewkit.fitting.families import forms_mixtures
+from skewkit.fitting.families import forms_mixtures, on_logs
 from skewkit.fitting.fit import Fitter, Options, checked, chosen_settings, fitter_for
 from skewkit.fitting.likelihood import Model
 from skewkit.fitting.result import CRITERIA, RANKED, Fit, model_label
@@ -81,6 +81,7 @@ def compare(
     fits = [outcome for outcome in outcomes if isinstance(outcome, Fit)]
     failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     if not any(found.status in RANKED for found in fits):
+        failures.sort(key=lambda failure: on_logs(failure.family))  # The most general cause first.
         reason = fits[0].notes[-1] if fits else failures[0].reason
         first = (fits or failures)[0]
         label = model_label(first.family, first.components)

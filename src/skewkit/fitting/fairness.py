@@ -11,6 +11,8 @@ _ROUNDING = "Its lead comes only from where loc falls among the rounded values."
 _INDEPENDENCE = (
     "It leads the normal only by leaving out correlations: independent normal columns do better."
 )
+_HUMPS = "Its humps lead by no more than the chance gaps among so few rows would give."
+_FEW_ROWS = 30
 
 
 def fairly_ranked(fits: list[Fit], criterion: str) -> tuple[Fit, ...]:
@@ -25,10 +27,15 @@ def fairly_ranked(fits: list[Fit], criterion: str) -> tuple[Fit, ...]:
             hollow[fit] = group
         elif not kind.correlates and getattr(fit, criterion) > bar:
             hollow[fit] = _INDEPENDENCE
-    winner = min(
-        (fit for fit in ranked if fit not in hollow),
-        key=lambda fit: getattr(fit, criterion) + 2 * fit.rounding_gain,
-    )
+    winner, least = ranked[0], np.inf
+    for fit in sorted(ranked, key=lambda fit: getattr(fit, criterion)):
+        score = getattr(fit, criterion) + 2 * fit.rounding_gain
+        if fit in hollow or score >= least:
+            continue
+        if surcharge := _for_humps(fit):
+            hollow[fit] = _HUMPS
+        if score + surcharge < least:
+            winner, least = fit, score + surcharge
     return tuple(
         replace(
             fit,
@@ -39,6 +46,13 @@ def fairly_ranked(fits: list[Fit], criterion: str) -> tuple[Fit, ...]:
         else fit
         for fit in fits
     )
+
+
+def _for_humps(fit: Fit) -> float:
+    """The small-sample term of AICc, if the law claims several humps from a few rows."""
+    if fit.n_obs >= _FEW_ROWS or len(fit.columns) > 1 or len(fit.dist.modes()) == 1:
+        return 0.0
+    return 2 * fit.n_params * (fit.n_params + 1) / max(fit.n_obs - fit.n_params - 1, 1)
 
 
 def _independent_normal(ranked: list[Fit], criterion: str) -> float:

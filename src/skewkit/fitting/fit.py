@@ -188,6 +188,11 @@ class Fitter:
             raise DataError(f"The {model.family} family can only be fitted as one component.")
         with single_threaded_blas(), np.errstate(all="ignore"):
             sample = self._sample(on_logs(model.family))
+            if sample.dim > 1 and (extreme := abs(np.log10(sample.spread)) > 145).any():
+                raise DataError(
+                    f"Column {sample.names[extreme.argmax()]!r} is too large or too small for "
+                    "its variance to be a float; change its units."
+                )
             likelihood = self._likelihood(model, sample)
             if not likelihood.censors:
                 self.observations.require_exact(f"the {model.family} family")

@@ -32,6 +32,7 @@ def read_rows(data: Any, method: str) -> Observations:
         if observed.dim >= len(observed.values):
             observed.require_spread()
         raise DataError(
-            f"The data has {observed.dim:,} columns, and {method} takes at most {MAX_COLUMNS}."
+            f"The data has {observed.dim:,} columns, and {method} takes at most {MAX_COLUMNS}; "
+            "choose some, or check that rows are observations."
         )
     return observed

@@ -75,12 +75,13 @@ def _solve(
 
         error = abs(tail - target)
         inside = (low < proposal) & (proposal < high)
-        settled = inside & (error < 1e-8) & (error < 1e-3 * previous) & (previous < 1)
+        slight = inside & (abs(step) < 1e-3)  # Between far humps, a tiny error asks for a leap.
+        settled = slight & (error < 1e-8) & (error < 1e-3 * previous) & (previous < 1)
         exact = (error < 2e-14) | ((x + move == x) & (error < 1e-3))
         halfway = _halfway(low, high)
         closed = (halfway == low) | (halfway == high)
         end = np.where(low == -np.inf, low, high)
-        polished = np.where(inside & (error > 5e-16), proposal, x)
+        polished = np.where(slight & (error > 5e-16), proposal, x)
         root[active] = np.where(settled | exact, polished, end)
         going = ~(settled | exact | closed)
 

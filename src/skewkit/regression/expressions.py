@@ -207,6 +207,8 @@ class Evaluator:
         state = dict(self._learned.get(key, {}) if self._learning else self._learned[key])
         known = set(state)
         value = _FUNCTIONS[name](_number(args[0]), *args[1:], **options, _state=state)
+        if self._learning and np.isfinite(args[0]).all() and not _finite(value):
+            raise DataError("it needs more distinct values, or units that bring them nearer to 1")
         if self._learning:  # Plain data has no whole-number keys, and a list reads the same.
             self._learned[key] = {
                 k: [v[index] for index in range(len(v))] if isinstance(v, dict) else v
@@ -215,6 +217,10 @@ class Evaluator:
         elif known != set(state):
             raise DataError("what it learned from the fitted rows is missing")
         return value
+
+
+def _finite(value: Any) -> bool:
+    return bool(np.isfinite(list(value.values()) if isinstance(value, dict) else value).all())
 
 
 def _number(value: Any) -> Any:

@@ -63,6 +63,11 @@ def least_squares(design: "Design", rows: "Rows") -> LeastSquares:
             f"{counted(width, 'term')}; there is none to spare for {names[count]!r}."
         )
     mean, root, unit = _centred_root([*rows.matrix.T, *rows.stand_ins().T], rows.precision)
+    if (extreme := abs(np.log10(unit)) > 304).any():
+        raise DataError(
+            f"{names[extreme.argmax()]!r} is too large or too small to compute with; "
+            "change its units."
+        )
     size = np.hypot(mean, np.linalg.norm(root, axis=0))
     kept, constant = list(range(width)), None
     while (null := _dependency(root, size, kept)) is not None:
@@ -83,6 +88,8 @@ def least_squares(design: "Design", rows: "Rows") -> LeastSquares:
     slopes, residual_root = root[:free, free:], root[free:, free:]
     noise = _ROUNDING * (size[width:] + size[kept] @ abs(inverse @ slopes))
     for index, name in enumerate(design.responses):
+        if constant is not None and np.linalg.norm(root[:, free + index]) <= noise[index] / 2:
+            raise DataError(f"{name!r} is constant, which leaves nothing to explain.")
         _require_residuals(design, name, residual_root[: index + 1, index], noise[index])
     transform = np.zeros((width, free))
     transform[kept] = inverse / unit[kept, None]

@@ -26,14 +26,6 @@ MOST_JOINT_COLUMNS = 8
 _ROWS_PER_COLUMN = 5
 MAX_ANALYSES = 2000
 _MOST_CATEGORIES = 12
-#: Notes with these words bear on no conclusion, so they stay with their analysis.
-_TECHNICAL = (
-    "recorded to a step",
-    "of the replicates",
-    "not valid for",
-    "Outliers were",
-    "furthest",
-)
 
 
 def analyze(
@@ -148,12 +140,13 @@ class _Plan:
 
 
 def _labelled_notes(parts: list[tuple[str, Analysis]]) -> list[str]:
-    """Each note once. Among several parts, those on one fit stay with its analysis."""
+    """Each note once. Those on a test's method, or on one fit of several, stay with their part."""
     labels: dict[str, list[str]] = {}
     for label, part in parts:
-        on_the_fit = set(part.best.notes) - set(part.comparison.notes) if parts[1:] else ()
+        own = [part.normality, part.goodness, part.best if parts[1:] else None]
+        kept = {note for result in filter(None, own) for note in result.notes}
         for note in part.notes:
-            if note not in on_the_fit and not any(words in note for words in _TECHNICAL):
+            if note not in kept or note in part.comparison.notes:
                 labels.setdefault(note, []).append(label)
     return [
         note if len(parts) == 1 or repr(names[0]) in note else f"{some(names)}: {note}"

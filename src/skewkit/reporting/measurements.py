@@ -21,9 +21,10 @@ _DATES, _IDENTIFIERS, _COORDINATES = "dates or times", "identifiers", "map coord
 _LABELS = {
     *("id", "code", "key", "zip", "postcode", "barcode", "serial", "subject", "patient", "site"),
     *("station", "plot", "block", "batch", "lot", "zone", "group", "class", "category", "type"),
-    *("replicate", "rep", "participant"),
+    *("replicate", "rep", "participant", "uid", "pid", "mrn", "ssn", "isbn", "phone", "account"),
 }
 _SERIALS = {"no", "nr", "num", "number", "index", "sample", "row", "record", "case", "obs"}
+_OWNERS = {*_LABELS, *_SERIALS, "user", "customer", "order", "person", "student", "item", "object"}
 _CALENDAR = {
     **{"year": (1000, 2200), "yr": (1000, 2200), "month": (1, 12), "day": (1, 366)},
     **{"week": (1, 53), "hour": (0, 24), "date": (1e4, 1e19), "timestamp": (1e4, 1e19)},
@@ -116,14 +117,31 @@ def _instead(words: list[str], values: Array) -> str:
     # Measurements that filled so much of their range would have ties.
     if rows >= 10 and distinct == rows and high / 2 - low / 2 < rows * (0.6 if rows < 30 else 1):
         return _IDENTIFIERS
-    if last in _LABELS or words[0] == "id" or (last in _SERIALS and distinct == rows):
+    labelled = last in _LABELS or words[0] == "id" or (last[-2:] == "id" and last[:-2] in _OWNERS)
+    if labelled or (last in _SERIALS and distinct == rows):
         return _IDENTIFIERS if distinct > rows / 4 else CODES
     if last in _CALENDAR and _CALENDAR[last][0] <= low and high <= _CALENDAR[last][1]:
         return _DATES
     if rows >= 10 and (gaps == gaps[0]).all():
         return "evenly spaced"
+    if distinct == rows and _like_serials(values) and not _AXIS.fullmatch(" ".join(words)):
+        return _COORDINATES if _PLACES & set(words) else _IDENTIFIERS
     few = distinct <= 5 or (low >= 0 and high <= 10)
     return CODES if rows >= 10 and few and distinct <= rows / 4 else ""
+
+
+def _like_serials(values: Array) -> bool:
+    """Whether distinct whole numbers were issued: of one length, without a measurement's tails."""
+    low, high = values.min(), values.max()
+    digits = len(f"{high:.0f}")
+    if len(values) < 20 or not 4 <= digits < 20 or low < 10.0 ** (digits - 1):
+        return False
+    rising, everywhere = (np.diff(values) > 0).all(), digits >= 6 and high > 5 * low
+    return bool((rising or everywhere) and _kurtosis(values) < 2.2)
+
+
+def _kurtosis(values: Array) -> float:
+    return np.mean(((values - values.mean()) / values.std()) ** 4)
 
 
 def _coordinates(columns: Mapping[str, Array]) -> list[str]:
@@ -146,7 +164,5 @@ def _coordinates(columns: Mapping[str, Array]) -> list[str]:
 def _like_a_map(values: Array) -> bool:
     """Sites lie far from the origin, or else fill their range more evenly than measurements do."""
     with np.errstate(all="ignore"):
-        centred = values - values.mean()
-        spread = np.sqrt(np.mean(centred**2))
-        far = abs(values.mean()) > max(1e4, 5 * spread)
-        return bool(far or np.mean((centred / spread) ** 4) < 2.6)
+        far = abs(values.mean()) > max(1e4, 5 * values.std())
+        return bool(far or _kurtosis(values) < 2.6)

@@ -5,10 +5,12 @@ import shlex
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 from scipy.special import ndtri
 
 from skewkit.core.text import counted, listed
 from skewkit.fitting.result import model_label
+from skewkit.fitting.ties import find_ties
 from skewkit.normality import diagnosis
 from skewkit.reporting.analysis import Analysis
 from skewkit.reporting.findings import FEW_ROWS, TOO_FEW, Finding, has_clusters
@@ -245,5 +247,5 @@ def _rows(part: Analysis) -> str:
 
 
 def _piled(part: Analysis) -> bool:
-    exact = part.best.observations.upper is None
-    return exact and any(" tied at " in note for note in part.comparison.notes)
+    rows = part.best.observations
+    return rows.upper is None and bool(find_ties(np.sort(rows.values[:, 0]), None).pile)

@@ -21,7 +21,8 @@ def widened(ascent: Ascent, peak: Peak, table: Table, count: int) -> Table:
     """The table with its first `count` intervals reaching over fits with blunter edges.
 
     This approximates their profile likelihood. Stronger penalties lead to those fits, and each
-    adds the interval that its own curvature gives for the deviance that it leaves.
+    adds the interval that its own curvature gives for the deviance that it leaves. Each standard
+    error becomes the one that gives an interval so wide.
     """
     limits, milder = np.array([row[3:] for row in table.rows[:count]]), peak
     for strength in _STRENGTHS:
@@ -40,5 +41,7 @@ def widened(ascent: Ascent, peak: Peak, table: Table, count: int) -> Table:
         low, high = limits.T
         np.copyto(low, estimate - reach, where=estimate - reach < low)
         np.copyto(high, estimate + reach, where=estimate + reach > high)
-    wider = ((*row[:3], *own) for row, own in zip(table.rows, limits.tolist(), strict=False))
+    stderr = np.diff(limits) / (2 * np.sqrt(_CUTOFF))
+    cells = np.hstack([stderr, limits]).tolist()
+    wider = ((*row[:2], *own) for row, own in zip(table.rows, cells, strict=False))
     return replace(table, rows=(*wider, *table.rows[count:]))

@@ -30,10 +30,7 @@ _COLLAPSED = (
     "maximum. The parameters are a stand-in, not an estimate; try fewer terms, lighter tails, or "
     "giving values at a limit as `Censored`."
 )
-_WIDENED = (
-    "The coefficients' limits also allow for milder skewness. Where they are wider than the "
-    "standard errors suggest, trust the limits."
-)
+_WIDENED = "The coefficients' standard errors and limits also allow for milder skewness."
 
 
 def fit_ml(
