@@ -1,7 +1,7 @@
 """Bayesian regressions on hard data, against importance sampling.
 
 The sampler has its own model code, written with SciPy in the user's coordinates. It takes only its
-first proposal from skewkit. The argument is the base-2 log of the number of draws.
+proposal from skewkit. The argument is the base-2 log of the number of draws.
 """
 
 import numpy as np
@@ -96,21 +96,26 @@ def summaries(points, logs):
     return np.vstack([mean, sd, quantiles]).T, special.logsumexp(logs) - np.log(len(logs))
 
 
+def unbounded(fit):
+    draws = fit.draws(30_000).to_numpy()
+    errors = np.log(draws[:, -2]), np.arctanh(draws[:, -1] / (LIMIT + 1e-9))
+    return np.column_stack([draws[:, :-2], *errors])
+
+
 @np.errstate(all="ignore")
 def check(x, y, power, means=0.0, sds=100.0, bound=10.0):
     """Our worst errors and the sampler's own in posterior sd, then those in two criteria."""
     names = [f"x{k}" for k in range(x.shape[1])]
     laws = dict(zip(names, np.broadcast(means, sds + 0 * x[0]), strict=True))
-    fit = sk.regress(
-        f"y ~ 0 + {' + '.join(names)}",
-        pd.DataFrame(x, columns=names).assign(y=y),
-        priors={"coefficients": laws, "precision": ("pc.prec", bound, 0.01)},
-    )
-    start = fit.draws(40_000).to_numpy(copy=True)
-    start[:, -2], start[:, -1] = np.log(start[:, -2]), np.arctanh(start[:, -1] / (LIMIT + 1e-9))
-    groups = np.split(start[start[:, -2].argsort()], 4)
-    centres = np.array([group.mean(axis=0) for group in groups])
-    roots = [np.linalg.cholesky(0.8 * np.cov(group.T) + 0.2 * np.cov(start.T)) for group in groups]
+    formula, data = f"y ~ 0 + {' + '.join(names)}", pd.DataFrame(x, columns=names).assign(y=y)
+    priors = {"coefficients": laws, "precision": ("pc.prec", bound, 0.01)}
+    fit = sk.regress(formula, data, priors=priors)
+    # One part of the proposal ignores the priors, in case the data holds a small mode of its own.
+    start, free = unbounded(fit), unbounded(sk.regress(formula, data))
+    groups = np.split(start[start[:, -2].argsort()], 3)
+    centres = np.array([group.mean(axis=0) for group in [*groups, free]])
+    spreads = [0.8 * np.cov(group.T) + 0.2 * np.cov(start.T) for group in groups]
+    roots = np.linalg.cholesky([*spreads, 1.5 * np.cov(free.T)])
     model = x, y, means, sds, bound
     runs = [sample(model, centres, roots, power - 2, seed) for seed in range(REPLICATES)]
     points, logs = map(np.concatenate, zip(*runs, strict=True))

@@ -231,6 +231,20 @@ def test_a_logged_response_is_scored_and_predicted_on_its_own_scale(table, fit):
     assert_allclose(logged.predict(table).median(), expected, 1e-4)
 
 
+@pytest.mark.parametrize("centre", [15.8, 17.2])
+def test_a_conflicting_prior_can_make_two_modes(centre):
+    """Either the errors are small and the prior is wrong, or they are as large as the gap."""
+    y = stats.norm.ppf((np.arange(50) + 0.5) / 50)
+    priors = sk.Priors(("pc.prec", 100, 0.01), coefficients={"Intercept": (centre, 1)})
+    found = sk.regress("y ~ 1", {"y": y}, "normal", priors=priors).summary_hyperpar.iloc[0]
+    sd = np.geomspace(0.3, 100, 5000)
+    logs = stats.norm.logpdf(centre, 0, np.sqrt(1 + sd**2 / 50)) - 48 * np.log(sd)
+    shares = special.softmax(logs - y @ y / 2 / sd**2 + np.log(0.01) / 100 * sd)
+    mean = shares @ sd**-2
+    spread = np.sqrt(shares @ (sd**-2 - mean) ** 2)
+    assert_allclose(found[:2], [mean, spread], 0, 0.01 * spread)
+
+
 def test_a_conflicting_prior_is_noted(table, fit):
     assert not any("conflict" in note for note in fit.notes)
     shrunk = sk.regress("y ~ x", table.assign(y=table.y * 1e6), priors="inla")

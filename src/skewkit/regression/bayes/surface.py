@@ -214,6 +214,7 @@ def _examine(
     along, fixed = _evenly(65, series.shape[1] - 1).T, _precision_term(problem, grid)
     lines = _chebyshev(_lobatto(degree), degree) @ series
     heights = lines @ along + fixed + _slant_term(problem, slants)[:, None]
+    heights = _boosted(heights, grid)
     # The last terms of the series, where the posterior is not negligible, gauge its error.
     weights = np.exp((heights - heights.max()) / 3)
     by_slant = (abs(series[-2:] @ along).mean(axis=0) * weights).max() if degree else 0.0
@@ -225,7 +226,7 @@ def _examine(
     if trusted and degree:
         depth, slants = depth + 2 * errors[0], _spanning(box[0], 65)
         heights = _evenly(65, degree) @ series @ along + fixed
-        heights += _slant_term(problem, slants)[:, None]
+        heights = _boosted(heights + _slant_term(problem, slants)[:, None], grid)
     ridge = heights.max(axis=1)
     live = _live(ridge, ridge.max() - depth)
     near = np.convolve(live, [1, 1, 1])[1:-1] > 0
@@ -238,6 +239,12 @@ def _examine(
     open_ = (edges > ridge.max() - _EDGE) & (box * [-1, 1] < limits)
     wanted = np.where(open_, box + np.diff(box) * [-0.5, 0.5], wanted)
     return np.clip(wanted, -limits, limits), bool(open_.any()), errors
+
+
+def _boosted(heights: Array, grid: Array) -> Array:
+    """A slight mode at a far higher precision can still hold most of the precision's variance."""
+    above = grid - grid[heights.max(axis=0).argmax()]
+    return np.minimum(heights + 2 * np.clip(above - 1, 0, 8), heights.max())
 
 
 def _settled(problem: Problem, box: Array, series: Array, wanted: Array) -> Surface:
