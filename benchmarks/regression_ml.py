@@ -1,6 +1,7 @@
 """Regression by maximum likelihood, from formula to standard errors, against sn and survival."""
 
 import tempfile
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -40,3 +41,14 @@ def rows():
     call = f"survreg(Surv(pmax(y, 0), y >= 0, type = 'left') ~ {TERMS}, d, dist = 'gaussian')"
     job, peer = "Normal regression, 100,000 by 5, a third censored", "survival::survreg"
     yield against_r(job, table, table.assign(y=y), "normal", peer, call, "result$loglik[2]")
+
+    for count in 200, 100_000:
+        table = simulated(sk.SkewT(shape=4, df=5), count)
+        limit = table.y.quantile(0.3)
+        y = sk.Censored(table.y.mask(table.y < limit, -np.inf), table.y.clip(limit)).to_series()
+        censored, exact = (
+            timed(partial(sk.regress, f"y ~ {TERMS}", each, "skew-t", "ml"), 1.0)[0]
+            for each in (table.assign(y=y), table)
+        )
+        job = f"Skew-t regression, {count:,} by 5, 30% censored"
+        yield Row(job, "skewkit, uncensored", censored, exact, 0.5)

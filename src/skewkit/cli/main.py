@@ -1,8 +1,8 @@
 """The program. Each command imports what it needs as it runs, so that `--help` is instant."""
 
+import gc
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -20,8 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for name in COMMANDS:
-    if find_spec(f"skewkit.cli.{name}"):
-        app.command(name)(getattr(import_module(f"skewkit.cli.{name}"), name))
+    app.command(name)(getattr(import_module(f"skewkit.cli.{name}"), name))
 
 
 @app.callback(invoke_without_command=True)
@@ -35,4 +34,10 @@ def _version(
 
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    app()
+    # Imports and compilation make millions of lasting objects, which are not worth searching for
+    # cycles, either as they pile up or at exit.
+    gc.set_threshold(200_000, 20, 100)
+    try:
+        app()
+    finally:
+        gc.freeze()

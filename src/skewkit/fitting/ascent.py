@@ -19,6 +19,7 @@ from skewkit.fitting.sample import Sample
 
 #: Log-likelihoods closer than this are equally good.
 NEGLIGIBLE = 1e-7
+_DEAR = 50_000  # Rows, past which every pass over them counts.
 
 
 @dataclass
@@ -58,13 +59,23 @@ class Ascent:
         self.always_penalized = bool(penalty)
         #: How much `finish` may gain on the maximum of the objective that `screen` climbs.
         self.roughness = 0.0
+        self._last: tuple[object, tuple[Array, Array]] | None = None
 
     def merit(self, peak: Peak) -> float:
         """What peaks are ranked by: the log-likelihood, less a penalty only if all must pay it."""
         return peak.value if self._choice else peak.loglik
 
     def objective(self, sample: Sample, penalty: Penalty) -> Objective:
-        return lambda points: self.likelihood.evaluate(points, sample, penalty)
+        def evaluate(points: Array) -> tuple[Array, Array]:
+            if sample.rows < _DEAR:
+                return self.likelihood.evaluate(points, sample, penalty)
+            # A peak is examined where its climb ended, which need not cost a second pass.
+            case, last = (sample, penalty, points.tobytes()), self._last
+            if last is None or last[0] != case:
+                self._last = last = case, self.likelihood.evaluate(points, sample, penalty)
+            return last[1]
+
+        return evaluate
 
     def peaks_at(self, points: Array, sample: Sample) -> list[Peak]:
         """Starts, ready to climb on `sample`."""
@@ -240,7 +251,7 @@ class Ascent:
         Standard errors then agree with the whole sample's to about four digits.
         """
         sample, smooth = self.sample, not self.likelihood.kinked
-        if not (sample.binned and sample.rows > 50_000 and smooth and free.any()):
+        if not (sample.binned and sample.rows > _DEAR and smooth and free.any()):
             return None
         objective = self.objective(sample.summary(2048), peak.penalty)
         information, rough = observed_information(objective, peak.point, steps, free, central=True)
@@ -274,7 +285,7 @@ class Ascent:
             slopes = gradient @ axes
             examined = replace(peak, converged=True)
             to_gain = slopes @ (slopes / curvatures) / 2 if (curvatures > FLAT).all() else np.inf
-            dear = self.sample.rows > 50_000 and not peak.penalty.strength
+            dear = self.sample.rows > _DEAR and not peak.penalty.strength
             if to_gain < (NEGLIGIBLE if dear else 1e-15 * self.sample.count):
                 return examined
             if to_gain < 2 * NEGLIGIBLE:

@@ -30,5 +30,10 @@ def log_ratios(values: Array, unit: float | None) -> Array:
     if unit is None:
         return values
     with np.errstate(all="ignore"):
-        found = np.log(np.maximum(values, 0)) - np.log(unit)
-        return np.log1p((values - unit) / unit, out=found, where=abs(found) < 0.5)
+        found, near = np.maximum(values, 0.0), (values > 0.6 * unit) & (values < 1.6 * unit)
+        far = ~near
+        np.log(found, out=found, where=far)
+        np.subtract(found, np.log(unit), out=found, where=far)
+        np.subtract(found, unit, out=found, where=near)
+        np.divide(found, unit, out=found, where=near)
+        return np.log1p(found, out=found, where=near)

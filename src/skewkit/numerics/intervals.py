@@ -29,7 +29,7 @@ _ROUNDS = 40
 _CASE, _CELL, _LOW, _SIZE = range(4)
 
 
-def _rule(order: int) -> Array:
+def lobatto_rule(order: int) -> Array:
     """Nodes on (0, 1), their weights, and the weights that give the last two coefficients."""
     roots = np.concatenate([[-1], legendre.Legendre.basis(order - 1).deriv().roots(), [1]])
     rows = np.linalg.inv(legendre.legvander(roots, order - 1))[[0, -2, -1]]
@@ -38,8 +38,8 @@ def _rule(order: int) -> Array:
 
 
 # A short rule and then a long one.
-_FINE = np.ascontiguousarray(np.vstack([_rule(5), _rule(13)]))
-_ROUGH = np.ascontiguousarray(np.vstack([_rule(4), _rule(8)]))
+_FINE = np.ascontiguousarray(np.vstack([lobatto_rule(5), lobatto_rule(13)]))
+_ROUGH = np.ascontiguousarray(np.vstack([lobatto_rule(4), lobatto_rule(8)]))
 
 
 class Intervals(NamedTuple):

@@ -31,10 +31,6 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(max(1, thread_count() - 1), thread_name_prefix="skewkit")
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)
-
-
 def in_parallel(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
     """`[work(item) for item in items]`, shared between the calling thread and the pool.
 
@@ -86,3 +82,14 @@ def single_threaded_blas() -> Iterator[None]:
         with _holding:
             if first := _holds.pop():
                 first.restore_original_limits()
+
+
+def _after_fork() -> None:
+    """A child has none of its parent's other threads, which may have held the lock."""
+    global _holding
+    _holding = threading.Lock()
+    _pool.cache_clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

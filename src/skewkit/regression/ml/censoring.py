@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.fitting.censoring import Censoring
+from skewkit.numerics.cumulative import look_up
 from skewkit.numerics.intervals import Density, Intervals, integrate
 from skewkit.numerics.mixture_sums import SUM_TAU, VECTORS
 from skewkit.regression.least_squares import triangular_root
 
-_BLOCK = 2048
+_BLOCK = 4120  # Lanes as long as a power of two would share cache sets.
+_TABLE_ERROR = 1e-8  # Only the outermost rows come near this, so their errors do not add up.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,22 +27,33 @@ class MovingCensoring(Censoring):
         self, density: Density, outline: Array, first: int = 0, last: int | None = None
     ) -> Iterator[tuple[Array, Array]]:
         """The lanes end with the covariates' sums, as in `regression_sums`."""
-        last = last or len(self.counts)
+        last, own = last or len(self.counts), outline[:, 0]
         for start in range(first, last, _BLOCK):
             rows = slice(start, min(start + _BLOCK, last))
-            found = [self._lanes(density, outline, point, rows) for point in range(len(outline))]
-            yield self.counts[rows], np.array(found)[:, None]
+            covariates, sides = self.covariates[:, rows], self._sides[:, rows]
+            shifts = own[:, 4:] @ covariates
+            tolerance, count = max(self.tolerance, _TABLE_ERROR), len(covariates)
+            lanes = look_up(density, own[:, :3], sides - shifts[:, None], tolerance, count)
+            declined, end = np.isnan(lanes[:, 0]), lanes.shape[1] - count
+            for point in np.flatnonzero(declined.any(axis=1)):
+                some = declined[point]
+                bounds = sides[:, some] - np.nan_to_num(shifts[point, some])
+                lanes[point][:end, some] = self._integrated(density, outline, point, bounds)
+            scores = lanes[:, VECTORS] - own[:, 3:4] * lanes[:, SUM_TAU]
+            np.multiply(scores[:, None], covariates, out=lanes[:, end:])
+            yield self.counts[rows], lanes[:, None]
 
-    def _lanes(self, density: Density, outline: Array, point: int, rows: slice) -> Array:
-        covariates, own = self.covariates[:, rows], outline[point, 0]
-        shift = np.nan_to_num(own[4:] @ covariates)
-        lanes = integrate(
+    @cached_property
+    def _sides(self) -> Array:
+        return np.array([self.lower, self.upper])
+
+    def _integrated(self, density: Density, outline: Array, point: int, bounds: Array) -> Array:
+        return integrate(
             lambda cases, offsets: density(cases + point, offsets),
-            own[None, None, :3],
-            Intervals.between(self.lower[rows] - shift, self.upper[rows] - shift),
+            outline[point, None, :, :3],
+            Intervals.between(*bounds),
             self.tolerance,
         )[0, 0]
-        return np.vstack([lanes, (lanes[VECTORS] - own[3] * lanes[SUM_TAU]) * covariates])
 
 
 def unbounded_terms(terms: Sequence[str], matrix: Array, lower: Array, upper: Array) -> list[str]:

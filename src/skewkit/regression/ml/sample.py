@@ -60,7 +60,7 @@ class RegressionSample(Sample):
                 lower=lower,
                 upper=upper,
                 counts=self.row_weights()[rows],
-                covariates=self.covariates[:, rows],
+                covariates=self.covariates.compress(rows, axis=1),
             )
 
     @property

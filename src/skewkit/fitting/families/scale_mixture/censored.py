@@ -84,14 +84,15 @@ def _outline(terms: Array, outline: Array) -> None:
 def _by_node(
     kind: int, skewed: bool, table: Array, terms: Array, cases: Array, offsets: Array, lanes: Array
 ) -> None:
-    work, start = np.zeros(WORK_SIZE), 0 * len(cases)
+    # Numba would compile the callees once more for bare constants.
+    work, start, dim = np.zeros(WORK_SIZE), np.int64(0), np.int64(1)
     while start < len(cases):
         case, rows = cases[start], run_length(cases, start, BLOCK)
         own, shrink = terms[case], 1.0 / terms[case, SD, 0]
         for i in range(rows):
             z = offsets[start + i] * shrink
             work[DISTANCE + i], work[PROJECTION + i] = z * z, own[SLANT, 0] * z
-        generate(kind, offsets.ndim, skewed, own[0, FIRST], own[0, SECOND], table, work, rows)
+        generate(kind, dim, skewed, own[0, FIRST], own[0, SECOND], table, work, rows)
         for i in range(rows):
             at = start + i
             z, u, tau = offsets[at] * shrink, work[PRECISION + i], work[PULL + i] if skewed else 0.0

@@ -76,6 +76,27 @@ def unpack(kind: int, points: Array, slots: Array, held: Array, terms: Array) ->
 
 
 @kernel
+def recorrelate(own: Array, root: Array, inverse_root: Array, terms: Array) -> None:
+    """Make `terms`, a copy of `own`, describe the columns multiplied by the triangular `root`."""
+    dim = len(root)
+    for case in range(len(own)):
+        old, new = own[case], terms[case]
+        for k in range(dim):
+            new[0, LOG_FACTOR] -= math.log(root[k, k])
+            loc = tilt = variance = 0.0
+            for m in range(dim):
+                loc += root[k, m] * old[LOC, m]
+                tilt += old[TILT, m] * inverse_root[m, k]
+                entry = inverse = 0.0
+                for n in range(m, k + 1):
+                    entry += root[k, n] * old[FACTOR + n, m]
+                    inverse += old[FACTOR + dim + k, n] * inverse_root[n, m]
+                new[FACTOR + k, m], new[FACTOR + dim + k, m] = entry, inverse
+                variance += entry * entry
+            new[LOC, k], new[TILT, k], new[SD, k] = loc, tilt, math.sqrt(variance)
+
+
+@kernel
 def pull_back(
     kind: int,
     terms: Array,

@@ -7,7 +7,7 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
-from skewkit.fitting.families.scale_mixture.chain import unpack
+from skewkit.fitting.families.scale_mixture.chain import recorrelate, unpack
 from skewkit.fitting.likelihood import Model
 from skewkit.fitting.optimiser import Box
 from skewkit.fitting.sample import Sample
@@ -55,7 +55,6 @@ class Layout:
         self._root = self._inverse_root = None
         if dim > 1 and not {"loc", "scatter", "shape"} & set(fixed):
             self._root = sample.correlation_root
-            self._log_root = np.log(self._root.diagonal()).sum()
             self._inverse_root = np.tril(np.linalg.inv(self._root))
         self._term_shape = (count, *sums.term_shape(dim))
         self.triangle = np.nonzero(np.tri(dim, dtype=bool))
@@ -119,16 +118,10 @@ class Layout:
 
     def recorrelated(self, own: Array) -> Array:
         """The same terms for the sample's columns. Whitened rows are the same for both."""
-        if self._root is None:
+        if self._root is None or self._inverse_root is None:
             return own
-        terms, middle = own.copy(), sums.FACTOR + self.dim
-        part = terms[..., : self.dim]
-        part[:, :, sums.LOC] = part[:, :, sums.LOC] @ self._root.T
-        part[:, :, sums.TILT] = part[:, :, sums.TILT] @ self._inverse_root
-        part[:, :, middle:] = part[:, :, middle:] @ self._inverse_root
-        part[:, :, sums.FACTOR : middle] = factor = self._root @ part[:, :, sums.FACTOR : middle]
-        part[:, :, sums.SD] = np.sqrt((factor * factor).sum(axis=-1))
-        terms[:, :, 0, sums.LOG_FACTOR] -= self._log_root
+        terms, cases = own.copy(), (-1, *own.shape[2:])
+        recorrelate(own.reshape(cases), self._root, self._inverse_root, terms.reshape(cases))
         return terms
 
     def terms(self, points: Array) -> Array:
