@@ -1,12 +1,9 @@
 """scikit-learn estimators, for pipelines and grid searches."""
 
-from importlib.util import find_spec
+# ruff: noqa: E402
+from skewkit.core.errors import require_extra
 
-if not find_spec("sklearn"):
-    raise ModuleNotFoundError(
-        'skewkit.adapters needs scikit-learn: pip install ".[sklearn]" in skewkit\'s folder.',
-        name="sklearn",
-    )
+require_extra("sklearn", "sklearn", "skewkit.adapters")
 
 from skewkit.adapters.mixture import SkewMixture
 from skewkit.adapters.regressors import ProcessRegressor, SkewRegressor

@@ -93,11 +93,8 @@ class SkewRegressor(_Regressor):
         result = None
         if not exact:
             table = self._table(X)
-            formula, seed = (
-                f"{response} ~ {' + '.join(['1', *table])}",
-                seed_from(self.random_state),
-            )
-            options = {"priors": self.priors, "seed": seed}
+            formula = f"{response} ~ {' + '.join(['1', *table])}"
+            options = {"priors": self.priors, "seed": seed_from(self.random_state)}
             result = regress(formula, table | {"y": y}, self.family, self.method, **options)
         # The fitted values lie on the mean's line, whichever method and family gave them.
         line = latent if result is None else result.fitted

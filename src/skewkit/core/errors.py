@@ -11,6 +11,10 @@ class DataError(ValueError):
     """The input cannot be used. The message is one sentence that names the cause."""
 
 
+class MissingExtra(DataError, ImportError):
+    """An optional package is not installed."""
+
+
 def require_choice(kind: str, name: object, choices: Iterable[str]) -> str:
     """Return `name` if it is one of `choices`; otherwise raise, suggesting the nearest."""
     known = list(dict.fromkeys(choices))
@@ -43,7 +47,7 @@ def require_extra(module: str, extra: str, purpose: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
-        raise DataError(
+        raise MissingExtra(
             f"{purpose} needs the {extra} extra; in skewkit's folder, run "
             f'pip install ".[{extra}]".'
         ) from None

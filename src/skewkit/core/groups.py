@@ -11,7 +11,7 @@ from skewkit.core.cluster import spread
 from skewkit.core.columns import require_same_order, split_columns
 from skewkit.core.errors import DataError, require_choice
 from skewkit.core.results import Block, Heading, Result
-from skewkit.core.text import counted
+from skewkit.core.text import as_clause, counted
 
 MAX_GROUPS = 1000
 
@@ -60,7 +60,7 @@ def by_group(data: Any, by: Any, work: Callable[[dict[str, Array], Array], Resul
         try:
             return work(*group)
         except DataError as error:
-            return f"{str(error)[0].lower()}{str(error)[1:]}"
+            return as_clause(error)
 
     groups = (({k: array[rows] for k, array in arrays.items()}, rows) for rows in members.values())
     outcomes = dict(zip(members, spread(attempt, groups), strict=True))

@@ -45,6 +45,25 @@ class Observations(Plain):
         """The number of observations: the rows, or the sum of their weights."""
         return len(self.values) if self.weights is None else float(self.weights.sum())
 
+    @property
+    def ceilings(self) -> Array:
+        """The highest that each value can be: `upper`, or `values` if nothing is censored."""
+        return self.values if self.upper is None else self.upper
+
+    @property
+    def positions(self) -> Array:
+        """Where each row stood in the user's data."""
+        if self.dropped is None:
+            return np.arange(len(self.values))
+        return np.delete(np.arange(len(self.values) + len(self.dropped)), self.dropped)
+
+    def in_place(self, values: Array) -> Array:
+        """From a value for each of these rows to one for each of the user's, NaN if dropped."""
+        if self.dropped is None:
+            return values
+        gaps = self.dropped - np.arange(len(self.dropped))
+        return np.insert(values.astype(float), gaps, np.nan, axis=0)
+
     def require_exact(self, method: str) -> None:
         """Refuse censored values on behalf of a method that cannot use them."""
         if self.upper is not None:

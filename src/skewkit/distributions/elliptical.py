@@ -10,7 +10,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError, require_choice
 from skewkit.core.text import counted
-from skewkit.distributions.base import Distribution, Univariate
+from skewkit.distributions.base import Distribution, Univariate, binomial_terms
 from skewkit.distributions.parameters import Parameter, Values
 from skewkit.numerics.blurred import Blurred
 from skewkit.numerics.elementary import LOG_2
@@ -129,14 +129,6 @@ class Skewed(Elliptical):
             laws = symmetric_laws(law, df, 1, ("skewing", "skewing_df"))
             values["_skewing_law"] = laws[0]
             values["skewing"], values["skewing_df"] = settings_of(laws)
-
-
-def binomial_terms(order: int, shift: Values, scale: Values) -> list[Values]:
-    """The coefficients of (shift + scale z) ** order, in rising powers of z."""
-    return [
-        float(math.comb(order, k)) * np.power(shift, order - k) * np.power(scale, k)
-        for k in range(order + 1)
-    ]
 
 
 class UnivariateElliptical(Elliptical, Univariate):

@@ -12,7 +12,7 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
-from skewkit.distributions.base import Distribution, Univariate
+from skewkit.distributions.base import Distribution, Univariate, binomial_terms
 from skewkit.distributions.parameters import Values
 from skewkit.numerics.generators import log_generator
 
@@ -132,13 +132,7 @@ class UnivariateScaleMixture(ScaleMixture, Univariate):
             if power % 2:
                 odd_part = odd_part * (power - 2) * plain**2
                 moments[power] = moments[power] + odd_part
-        total = sum(
-            float(math.comb(order, power))
-            * np.power(shift, order - power)
-            * np.power(scale, power)
-            * moments[power]
-            * self._stretch_moment(power)
-            for power in range(order + 1)
-        )
+        terms = enumerate(binomial_terms(order, shift, scale))
+        total = sum(term * moments[power] * self._stretch_moment(power) for power, term in terms)
         divergent = np.nan if order % 2 else np.inf + 0 * shift
         return np.where(order < self._tail_index(), total, divergent)

@@ -15,8 +15,8 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError, require_integer
 from skewkit.core.text import counted
-from skewkit.distributions.base import Multivariate, quietly
-from skewkit.distributions.elliptical import Elliptical, binomial_terms, is_vector, settings_of
+from skewkit.distributions.base import Multivariate, binomial_terms, quietly
+from skewkit.distributions.elliptical import Elliptical, is_vector, settings_of
 from skewkit.distributions.parameters import Values, as_numbers
 from skewkit.distributions.registry import law_for
 from skewkit.numerics import bimodal
@@ -117,7 +117,9 @@ class Tilted(Elliptical, Multivariate):
         ]
         if any(order >= base.df for base, _, order in used):
             return np.nan if odd else np.inf
-        share = 1.0 if not odd else self._signed_share(orders) if np.any(self._shape) else 0.0
+        share = 1.0
+        if odd:
+            share = self._signed_share(orders) if np.any(self._shape) else 0.0
         if not share:
             return 0.0
         return share * float(np.exp(sum(bimodal.log_absolute_moment(*each) for each in used)))

@@ -203,8 +203,7 @@ def _outliers(
     distances, limit = found
     beyond = np.flatnonzero(distances > limit)
     furthest = beyond[np.argsort(-distances[beyond], kind="stable")[:MAX_LISTED_OUTLIERS]]
-    dropped = np.zeros(0, int) if observed.dropped is None else observed.dropped
-    places = np.delete(np.arange(rows + len(dropped)) if positions is None else positions, dropped)
+    places = observed.positions if positions is None else positions[observed.positions]
     table = Table(
         header, tuple(zip(places[furthest].tolist(), distances[furthest].tolist(), strict=True))
     )

@@ -118,7 +118,7 @@ def read_formula(formula: str, data: Any, precision_weights: Any = None) -> tupl
         named = re.search(rf"(?<![\w.]){re.escape(precision_weights)}(?![\w.])", formula)
         available = tuple(name for name in table if named or name != precision_weights)
     parts = _parsed(formula, available)
-    count = _row_count({column: table[column] for column in parts.columns.values()})
+    _row_count({column: table[column] for column in parts.columns.values()})  # Checks the lengths.
     outcomes = [unwrap(node)[0] for node in parts.responses]
     # Only an outcome that is a column as it stands may be censored.
     bare = {node.id for node in outcomes if isinstance(node, ast.Name)}
@@ -133,7 +133,7 @@ def read_formula(formula: str, data: Any, precision_weights: Any = None) -> tupl
         if name in parts.reads(outcomes) or not np.isfinite(_as_floats(columns[name])).all()
     }
     complete = observe(screened, weights)
-    kept = np.delete(np.arange(count), [] if complete.dropped is None else complete.dropped)
+    kept = complete.positions
     at = slice(None) if complete.dropped is None else kept
     columns = {k: v.at(at) if isinstance(v, Factor) else v[at] for k, v in columns.items()}
 
@@ -157,7 +157,6 @@ def _observed(
 ) -> Observations:
     """The outcomes of the complete rows."""
     bounds, names, notes = [], tuple(map(parts.label, outcomes)), list(complete.notes)
-    upper = complete.values if complete.upper is None else complete.upper
     for node, label in zip(outcomes, names, strict=True):
         if names.count(label) > 1:
             raise DataError(f"The formula has the response {label!r} twice.")
@@ -165,7 +164,7 @@ def _observed(
             raise DataError(f"{label!r} is both a response and a term; leave the term out.")
         if isinstance(node, ast.Name):
             place = complete.names.index(parts.columns[node.id])
-            bounds.append((complete.values[:, place], upper[:, place]))
+            bounds.append((complete.values[:, place], complete.ceilings[:, place]))
         else:
             bounds.append((_one_column(evaluate(node), label, kept),) * 2)
             notes.append(f"The likelihood and predictions are on the scale of {label}.")

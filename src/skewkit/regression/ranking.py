@@ -61,7 +61,7 @@ def _require_same_data(first: Any, other: Any) -> None:
             "so their likelihoods do not compare."
         )
     columns = [two.names.index(name) for name in one.names]
-    sides = [(o.values, o.values if o.upper is None else o.upper) for o in (one, two)]
+    sides = [(rows.values, rows.ceilings) for rows in (one, two)]
     if not all(np.array_equal(a, b[:, columns]) for a, b in zip(*sides, strict=True)):
         raise DataError(
             f"{pair} were fitted to different rows ({len(one.values):,} and {len(two.values):,}); "

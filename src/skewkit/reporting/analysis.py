@@ -139,8 +139,7 @@ def analysed(
         ends = (found.lower, found.upper) if found else np.full((2, len(SHARES)), np.nan)
         quantiles = np.transpose([SHARES, best.dist.ppf(SHARES), *ends]).tolist()
 
-    dropped = observations.dropped
-    used = np.delete(np.arange(len(positions)), [] if dropped is None else dropped)
+    used = observations.positions
     scores = row_scores(best.dist, observations)
     flagged = _outliers(scores, observations)
     shown = flagged[:_MOST_OUTLIERS]

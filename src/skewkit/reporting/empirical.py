@@ -26,7 +26,7 @@ class Empirical:
     def __init__(self, observations: Observations, index: int, law: Any) -> None:
         self.law, self.total = law, observations.count
         lower, weights = observations.values[:, index], observations.weights
-        upper = lower if observations.upper is None else observations.upper[:, index]
+        upper = observations.ceilings[:, index]
         known = lower == upper
         if weights is None:
             self.exact, weights = np.sort(lower[known]), np.ones(len(lower))

@@ -78,12 +78,10 @@ def headlines(report: "Report") -> list[Finding]:
     found += [*_clusters(clustered), *_splits(report)]
     if pairs := report.stored_related.rows:
         named = (f"{first} with {second} ({value:.2f})" for first, second, value in pairs[:3])
-        strongest = (
-            "These columns move together"
-            if len(pairs) <= 3
-            else (f"{len(pairs)} pairs of columns move together, above all")
-        )
-        text = f"{strongest}{':' * (len(pairs) <= 3)} {listed(named)}."
+        if len(pairs) <= 3:
+            text = f"These columns move together: {listed(named)}."
+        else:
+            text = f"{len(pairs)} pairs of columns move together, above all {listed(named)}."
         found.append(Finding("Relations", f"{text} The figures are rank correlations."))
     return found + _cautions(clustered)
 

@@ -7,6 +7,9 @@ infinities and points outside the support, and they run with NumPy's warnings of
 
 from skewkit.distributions.base.distribution import Distribution as Distribution
 from skewkit.distributions.base.distribution import Parametrised as Parametrised
+from skewkit.distributions.base.distribution import anchor_of as anchor_of
+from skewkit.distributions.base.distribution import binomial_terms as binomial_terms
+from skewkit.distributions.base.distribution import elements_of as elements_of
 from skewkit.distributions.base.distribution import quietly as quietly
 from skewkit.distributions.base.distribution import shown as shown
 from skewkit.distributions.base.multivariate import Multivariate as Multivariate

@@ -1,6 +1,7 @@
 """What laws of any dimension share."""
 
 import dataclasses
+import math
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self, dataclass_transform
 
@@ -138,6 +139,24 @@ class Distribution(Parametrised):
     def _anchor(self) -> tuple[Values, Values]:
         """A point in the body of the law and a rough width, from which searches set out."""
         return 0.0, 1.0
+
+
+def binomial_terms(order: int, shift: Values, scale: Values) -> list[Values]:
+    """The coefficients of (shift + scale z) ** order, in rising powers of z."""
+    return [
+        float(math.comb(order, k)) * np.power(shift, order - k) * np.power(scale, k)
+        for k in range(order + 1)
+    ]
+
+
+def anchor_of(law: Distribution) -> tuple[Values, Values]:
+    """A point in the body of a law, and a rough width."""
+    return law._anchor()
+
+
+def elements_of(law: Any, positions: Array) -> Any:
+    """The laws at these flat positions of a batch."""
+    return law._select(law.batch_shape, positions)
 
 
 def shown(value: Any) -> str:

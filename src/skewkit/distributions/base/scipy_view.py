@@ -8,6 +8,7 @@ from scipy.stats import rv_continuous
 
 from skewkit.core.arrays import Array
 from skewkit.distributions.base import Univariate
+from skewkit.distributions.base.distribution import elements_of
 
 
 def _passed_on(method: str) -> Callable[..., Array]:
@@ -35,7 +36,7 @@ class ScipyView(rv_continuous):
     def _picked(self, *element: Array) -> Univariate:
         if not element:
             return self.law
-        return self.law._select(self.law.batch_shape, np.asarray(element[0], int))
+        return elements_of(self.law, np.asarray(element[0], int))
 
     _pdf, _logpdf = _passed_on("pdf"), _passed_on("logpdf")
     _cdf, _logcdf = _passed_on("cdf"), _passed_on("logcdf")

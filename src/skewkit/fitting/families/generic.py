@@ -7,7 +7,7 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError, require_choice
-from skewkit.distributions.base import Distribution
+from skewkit.distributions.base import Distribution, anchor_of
 from skewkit.distributions.registry import law_for
 from skewkit.fitting.likelihood import Likelihood, Model, Penalty, Row
 from skewkit.fitting.optimiser import Box
@@ -47,9 +47,8 @@ class GenericLikelihood(Likelihood):
     def estimates(self, points: Array, *, centred: bool = False) -> Array:
         line = np.zeros((len(points), len(self.rows)))
         line[:, self._free] = points
-        natural = (0.0 if centred else self._shift) + self._unit * from_line(
-            line, self._low, self._high
-        )
+        shift = 0.0 if centred else self._shift
+        natural = shift + self._unit * from_line(line, self._low, self._high)
         return np.where(self._free, natural, self._fixed)
 
     def distribution(self, point: Array) -> Distribution:
@@ -70,7 +69,7 @@ class GenericLikelihood(Likelihood):
         """Blocks of rows, exact or censored: their weights and `_scores`."""
         yield sample.exact.row_weights(), self._scores(point, sample, sample.exact.values[0])
         if sample.censoring:
-            centre, width = self.distribution(point)._anchor()
+            centre, width = anchor_of(self.distribution(point))
             outline = np.array([[[centre - sample.centre[0], width, width]]]) / sample.spread[0]
 
             def density(cases: Array, offsets: Array) -> Array:

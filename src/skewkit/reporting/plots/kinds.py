@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from skewkit.core.errors import DataError, require_integer
 from skewkit.core.groups import Groups
 from skewkit.core.observations import Observations
-from skewkit.distributions.base import Distribution, Multivariate
+from skewkit.distributions.base import Distribution, Multivariate, elements_of
 from skewkit.fitting.comparison import Comparison
 from skewkit.fitting.result import Fit, model_label
 from skewkit.normality.result import NormalityResult
@@ -142,7 +142,7 @@ def _intervals(law: Any, ax: Axes) -> None:
         raise DataError("Plot a batch of multivariate laws one column at a time, with `marginal`.")
     count = int(np.prod(law.batch_shape))
     kept = _some_rows(count)
-    some = law._select(law.batch_shape, kept)
+    some = elements_of(law, kept)
     _bars(ax, kept, count, some.median(), some.interval(0.95), 0.95)
 
 
