@@ -1,6 +1,7 @@
 """`fit_process` against reference fits, an independent likelihood, and changes of units."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -233,3 +234,50 @@ def test_noise_is_called_noise():
     fit = sk.fit_process(rng.random((80, 2)), rng.normal(size=80))
     assert fit.warp == "none"
     assert "no correlation" in fit.notes[-1]
+
+
+def test_rows_that_repeat_to_rounding_error_count_once(survey):
+    rows = survey[["x", "y", "zinc"]].round(1).drop_duplicates().query("zinc > 0").to_numpy()
+    again = np.vstack([rows, rows * (1 + 3e-16 * np.random.default_rng(0).choice([-1, 1], (1, 3)))])
+    one, other = (sk.fit_process(x[:, :2], x[:, 2], "exponential", "log") for x in (rows, again))
+    assert (other.n_obs, other.loglik) == (one.n_obs, pytest.approx(one.loglik))
+
+
+@pytest.mark.parametrize(("cycle", "slope"), [(0, 0), (2, 0), (2, 0.05)])
+def test_a_cycle_and_a_trend_are_taken_only_if_they_are_there(cycle, slope):
+    times = np.arange(132.0)
+    truth = cycle * np.sin(times * np.pi / 6) + slope * times
+    values = truth[:120] + np.random.default_rng(0).normal(0, 0.5, 120)
+    fit = sk.fit_process(times[:120], values, "auto", mean="auto")
+    assert fit.kernel == ("oscillator" if cycle else "matern")
+    assert ("slope[x]" in fit.params.index) == bool(slope)
+    assert fit.forecast(12).mean() == pytest.approx(truth[120:], abs=0.4)
+    if not slope:
+        assert ("a cycle" in str(sk.fit_process(times[:120], values).notes)) == bool(cycle)
+
+
+def test_values_that_are_never_negative_get_no_negative_prediction(survey):
+    sites, values = survey[["x", "y"]], np.maximum(np.log(survey["zinc"]) - 0.5, 0)
+    auto, plain = (sk.fit_process(sites, values, "exponential", w) for w in ("auto", "none"))
+    new = np.array([[0.5, 0.5], [0.52, 0.5], [3, 3]])
+    law, free = auto.predict(new), plain.predict(new)
+    assert auto.loglik == plain.loglik
+    assert free.ppf(0.025).min() < 0 == law.ppf(0.025).min()
+    assert law.sf(0.3) == pytest.approx(free.sf(0.3))
+    draws = np.maximum(plain.simulate(new, 40_000), 0)
+    assert auto.simulate(new, 40_000) == pytest.approx(draws)
+    assert law.mean() == pytest.approx(draws.mean(axis=0), rel=0.02)
+    assert auto.covariance(new) == pytest.approx(np.cov(draws.T), abs=0.005)
+    assert auto.predict(new, noise=False).std().min() < law.std().min() < free.std().min()
+
+
+def test_a_tight_cluster_does_not_hide_the_others():
+    rng = np.random.default_rng(0)
+    sites = np.repeat(rng.random((12, 2)), 50, axis=0) + rng.normal(0, 1e-3, (600, 2))
+    values = np.sin(3 * sites).sum(axis=1) + rng.normal(0, 0.1, 600)
+    fit = sk.fit_process(
+        sites, values, "squared-exponential", "none", solver="vecchia", neighbours=20
+    )
+    new = rng.random((200, 2))
+    exact = replace(fit.field, solver="dense").predict(new)
+    assert np.mean(fit.predict(new).var()) < 3 * np.mean(exact.var())

@@ -45,7 +45,7 @@ def test_sites_keep_their_rows_and_columns(survey):
 
 
 def test_forecast_continues_the_months():
-    printed = json.loads(run("forecast flow.csv --kernel oscillator --steps 2 --json").stdout)
+    printed = json.loads(run("forecast flow.csv --steps 2 --json").stdout)
     assert [row["month"] for row in printed["predictions"]] == ["2020-01-01", "2020-02-01"]
     assert printed["params"]["period"]["estimate"] == pytest.approx(365, rel=0.1)
     assert "2 predictions" in run(f"forecast flow.csv --columns flow {MODEL} --steps 2").stdout

@@ -12,10 +12,10 @@ def _text(help: str, metavar: str = "NAME") -> Any:
     return option(help=help, metavar=metavar)
 
 
-Kernel = Annotated[str, _text("exponential, matern, squared-exponential or oscillator.")]
+Kernel = Annotated[str, _text("exponential, matern, squared-exponential, oscillator or auto.")]
 Warp = Annotated[str, _text("none, log, kappa, scaled-kappa or auto.")]
 Solver = Annotated[str, _text("dense, kalman, vecchia or auto.")]
-Mean = Annotated[str, _text("constant, or linear in the coordinates.", "FORM")]
+Mean = Annotated[str, _text("constant, linear in the coordinates, or auto.", "FORM")]
 Covariates = Annotated[list[str] | None, _text("Columns in which the mean is linear.", "A,B")]
 Nugget = Annotated[float | None, option(help="The noise's latent variance.  [default: estimated]")]
 Smoothness = Annotated[float | None, option(help="The Matern's.  [default: estimated]")]

@@ -9,6 +9,7 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError, require_choice, require_integer
 from skewkit.core.plain import Plain
 from skewkit.distributions.base import Univariate
+from skewkit.distributions.floored import FlooredNormal
 from skewkit.distributions.normal import Normal
 from skewkit.distributions.warped import Warped
 from skewkit.distributions.warps import Warp
@@ -36,6 +37,8 @@ class Field(Plain):
     neighbours: int
     #: For Vecchia, the kernel whose metric chose the neighbours in the fit.
     guide: Kernel | None = None
+    #: Whether, with no warp, a negative prediction counts as 0.
+    floored: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -81,6 +84,8 @@ class Field(Plain):
 
     def law(self, table: Array, means: Array, variances: Array) -> Univariate:
         latent = self.latent_law(table, means, variances)
+        if self.floored:
+            return FlooredNormal(loc=latent.loc, scale=latent.scale)
         return Warped(latent, self.warp) if self.warp else latent
 
     def predict(self, table: Array, noise: bool = True, known: Array | None = None) -> Univariate:

@@ -1,5 +1,7 @@
 """`fit_process`."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,14 +15,17 @@ from skewkit.numerics.threads import single_threaded_blas
 from skewkit.processes.estimates import Design, Estimates
 from skewkit.processes.field import Field
 from skewkit.processes.inputs import Data, middle, read_data
+from skewkit.processes.kernels import KERNELS
 from skewkit.processes.latent import Latent
 from skewkit.processes.layout import Layout
 from skewkit.processes.process import Process
-from skewkit.processes.search import Search, parameter_count
+from skewkit.processes.search import LOST, Search, parameter_count
 from skewkit.processes.settings import Settings
 from skewkit.processes.solvers import choose_solver
+from skewkit.processes.starts import has_cycle
 
 _MOST_AXES = 50
+_STRONG = 10.0  # In BIC.
 
 
 def fit_process(
@@ -46,14 +51,16 @@ def fit_process(
         coords: One column of times or dates, or several of coordinates. Dates count in days.
         values: One value for each row. Rows with anything missing are dropped.
         kernel: "exponential", "matern", "squared-exponential", or for times "oscillator".
+            "auto" is the Matern, unless BIC strongly favours the oscillator.
         warp: "none", "log", "kappa" (which depends on units), "scaled-kappa", or "auto" to choose
             by BIC among the three that do not. Values that are not all positive have no warp.
+            Under "auto", values that are never negative get predictions that are never negative.
         anisotropic: Let the correlation length depend on direction. Past three coordinates, each
             has its own length and there is no rotation.
         solver: "dense", "kalman" or "vecchia". "auto" is the Kalman filter where it applies, and
             otherwise dense up to 2,000 rows.
         covariates: Columns in which the latent mean is linear. Text columns are categories.
-        mean: "constant", or "linear" in the coordinates.
+        mean: "constant", "linear" in the coordinates, or "auto": linear if BIC strongly favours it.
         nugget: The variance of the noise on the latent scale: None or True to estimate it.
         smoothness: The Matern's, or None to estimate it.
         neighbours: For Vecchia. The default is 30, or 20 from 10,000 rows.
@@ -62,15 +69,39 @@ def fit_process(
     Raises:
         DataError: If the data is censored, constant, or has too few rows for the model.
     """
-    linear = require_choice("mean", mean, ("constant", "linear")) == "linear"
+    linear = require_choice("mean", mean, ("constant", "linear", "auto")) == "linear"
     data, notes = read_data(coords, values, covariates, linear)
     if neighbours is None:
         neighbours = 30 if len(data) < 10_000 else 20
     nugget = None if nugget is True or nugget is np.True_ else nugget
+    choose = require_choice("kernel", kernel, (*KERNELS, "auto")) == "auto"
+    cyclic = choose and data.coords.shape[1] == 1 and smoothness is None
+    kernel = kernel if not choose else "oscillator" if cyclic and solver == "kalman" else "matern"
     settings = Settings(
         kernel, warp, bool(anisotropic), solver, nugget, smoothness, neighbours, bool(two_stage)
     )
-    return fit_data(data, settings, notes)
+    if cyclic and kernel == "matern":
+        with suppress(DataError):  # Too few rows, say. The Matern then speaks for itself.
+            wave = _with_mean(data, replace(settings, kernel="oscillator"), mean, notes)
+            plain = fit_data(wave.field.data, settings, [*notes])
+            return _richer(plain, wave, "the oscillator kernel over the Matern")
+    return _with_mean(data, settings, mean, notes)
+
+
+def _with_mean(data: Data, settings: Settings, mean: str, notes: list[str]) -> Process:
+    process = fit_data(data, settings, [*notes])
+    if mean == "auto":
+        sloped = replace(data, inputs=replace(data.inputs, linear=True))
+        with suppress(DataError):
+            return _richer(process, fit_data(sloped, settings, [*notes]), "a linear mean")
+    return process
+
+
+def _richer(plain: Process, rich: Process, choice: str) -> Process:
+    """A cycle or a trend is carried far beyond the data, so it needs strong evidence."""
+    if rich.status == "not-converged" or (gap := plain.bic - rich.bic) < _STRONG:
+        return plain
+    return replace(rich, notes=(*rich.notes, f"BIC chose {choice}, by {gap:.1f}."))
 
 
 @np.errstate(all="ignore")
@@ -95,12 +126,17 @@ def fit_data(data: Data, settings: Settings, notes: list[str]) -> Process:
                 "The values show little or no correlation, so the kernel's parameters mean little "
                 "and predictions stay near the mean."
             )
+        if dim == 1 and settings.kernel == "matern" and solver != "kalman":
+            residuals = latent.residuals(at.point[layout.size :], design.columns)
+            if has_cycle(data.points[:, 0] / layout.units[0], residuals / abs(residuals).max()):
+                remarks.append("The values have a cycle, which only the oscillator can forecast.")
+    floored = settings.warp == "auto" and latent.name == "none" and bool(data.values.min() >= 0)
     if behind:
         notes.append(_choice(latent.name, behind))
     if solver == "vecchia":
         notes.append(
             f"The likelihood is Vecchia's approximation with {settings.neighbours} neighbours, "
-            f"and each prediction uses the nearest {2 * settings.neighbours}."
+            "and each prediction uses about twice as many."
         )
     field = Field(
         data=data,
@@ -112,7 +148,12 @@ def fit_data(data: Data, settings: Settings, notes: list[str]) -> Process:
         solver=solver,
         neighbours=settings.neighbours,
         guide=getattr(best.likelihood.solver, "guide", None),
+        floored=floored,
     )
+    if floored and field.trend(data.table).min() < 4 * field.sd * np.sqrt(1 + field.kernel.noise):
+        notes.append(
+            "No value is negative, so predictions stop at 0; the warp 'none' lets them pass it."
+        )
     return Process(
         field, settings, latent.name, table, at.loglik, best.n_params, status, (*notes, *remarks)
     )
@@ -205,7 +246,11 @@ def _latent(values: Array, warp: str, two_stage: bool) -> Latent:
 
 
 def _choice(warp: str, behind: dict[str, float]) -> str:
-    gaps = [f"{name} by {gap:.1f}" for name, gap in behind.items() if not np.isnan(gap)]
+    gaps = [
+        f"{name} by more than {LOST:g}" if gap > LOST else f"{name} by {gap:.1f}"
+        for name, gap in behind.items()
+        if not np.isnan(gap)
+    ]
     note = f"BIC chose the warp {warp!r}, ahead of {listed(gaps)}."
     if len(gaps) < len(behind):
         note += " The scaled-kappa warp was left out, as ties or a stray value drove it to a limit."

@@ -221,6 +221,8 @@ def read_data(coords: Any, values: Any, covariates: Any, linear: bool) -> tuple[
     others, own_names = ({}, True) if covariates is None else split_columns(covariates)
     if not own_names:
         others = {f"covariate{name[1:]}": column for name, column in others.items()}
+    if not named and others.keys() & sites.keys():
+        sites = {f"coordinate{name[1:]}": column for name, column in sites.items()}
     for name in others.keys() & sites.keys():
         if not np.array_equal(np.asarray(others[name], str), np.asarray(sites[name], str)):
             raise DataError(f"A coordinate and a covariate are both called {name!r}; rename one.")
@@ -242,16 +244,24 @@ def read_data(coords: Any, values: Any, covariates: Any, linear: bool) -> tuple[
 
 
 def _without_repeats(data: Data, notes: list[str]) -> Data:
-    repeats = np.arange(1, len(data))
-    for column in (data.values, *data.table.T):
-        repeats = repeats[column[data.order[repeats]] == column[data.order[repeats - 1]]]
-    if not len(repeats):
-        return data
+    """Rows that differ only by rounding errors are repeats too."""
+    rows, groups = data.order, np.zeros(len(data), int)
+    for index, column in enumerate((*data.table.T, data.values)):
+        if index:
+            order = np.lexsort([column[rows], groups])
+            rows, groups = rows[order], groups[order]
+        some, halves = column[data.order[:: 1 + len(data) // 1000]] / 2, column[rows] / 2
+        slack = 1e-11 * middle(abs(some - middle(some))) + 1e-15 * abs(halves[1:])
+        same = np.append(False, (np.diff(halves) <= slack) & (np.diff(groups) == 0))
+        if not same.any():
+            return data
+        shared = same | np.roll(same, -1)
+        rows, groups, repeats = rows[shared], np.cumsum(~same)[shared], rows[same]
     notes.append(
         f"Dropped {counted(len(repeats), 'row')} that exactly repeated another, "
         "which would have made the likelihood unbounded."
     )
-    return data.take(~np.isin(np.arange(len(data)), data.order[repeats]))
+    return data.take(~np.isin(np.arange(len(data)), repeats))
 
 
 def _used_levels(data: Data) -> Data:

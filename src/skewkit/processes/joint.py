@@ -37,6 +37,8 @@ def simulate(
     if noise:
         draws += np.sqrt(kernel.nugget) * rng.standard_normal(draws.shape)
     latent = field.trend(table) + field.sd * draws
+    if field.floored:
+        return np.maximum(latent, 0.0)
     return field.warp.inverse(latent) if field.warp else latent
 
 
@@ -54,7 +56,7 @@ def covariance(field: Field, table: Array, conditional: bool, noise: bool) -> Ar
         latent = field.engine.covariance(kernel, targets)
     variances = np.maximum(latent.diagonal() + noise * kernel.noise, kernel.floor)
     np.fill_diagonal(latent, variances)
-    if not field.warp:
+    if not (field.warp or field.floored):
         return latent * field.sd * field.sd
     law, correlations = (
         field.latent_law(table, means, variances),
@@ -62,7 +64,10 @@ def covariance(field: Field, table: Array, conditional: bool, noise: bool) -> Ar
     )
     z, step = np.linspace(-12, 22, 3401, retstep=True)
     centre, width = np.asarray(law.loc)[:, None], np.asarray(law.scale)[:, None]
-    rises = np.sign(z) * np.exp(field.warp.log_rise(centre, width * z) - z * z / 2)
+    if field.warp:
+        rises = np.sign(z) * np.exp(field.warp.log_rise(centre, width * z) - z * z / 2)
+    else:
+        rises = np.maximum(width * z, -centre) * np.exp(-z * z / 2)
     hermite = [np.ones_like(z), z]
     for order in range(1, _HERMITE_TERMS):
         hermite.append((z * hermite[-1] - np.sqrt(order) * hermite[-2]) / np.sqrt(order + 1))

@@ -19,7 +19,7 @@ from skewkit.processes.starts import kernel_starts, starts_around
 
 _ROUGH = 0.01  # The tolerance of every climb but the last.
 _RIVAL = 4.0  # Peaks further below the best than this are given up.
-_LOST = 50.0  # So are warps this far behind in BIC, once every row has had its say.
+LOST = 50.0  # So are warps this far behind in BIC, once every row has had its say.
 _TELLING = 15.0  # The gain in log-likelihood at which a subsample has seen the correlation.
 SMALL = 500  # Up to so many rows, rival maxima are common and climbs are cheap.
 _EVERY_ROW = slice(None)
@@ -110,25 +110,43 @@ class Search:
                 start[-1] = np.clip(
                     likelihood.nugget / residuals.var(), 1e-100, self._layout.upper[-1]
                 )
-        peaks = [ascend(likelihood, np.append(start, warp), _ROUGH) for start in starts]
+        tolerance = _ROUGH if likelihood.rows <= 4 * SMALL else 20 * _ROUGH
+        peaks = [ascend(likelihood, np.append(start, warp), tolerance) for start in starts]
         best, size = max(peaks, key=_height), self._layout.size
         if len(self._points) <= SMALL:
             doubtful = any(_height(peak) < _height(best) - 5 * _ROUGH for peak in peaks)
             for start in starts_around(self._layout, best.at.point[:size], doubtful):
                 peaks.append(ascend(likelihood, np.append(start, best.at.point[size:]), _ROUGH))
         kernel = max(peaks, key=_height).at.point[:size]
-        return peaks + [ascend(likelihood, np.append(kernel, other), _ROUGH) for other in others]
+        return peaks + [ascend(likelihood, np.append(kernel, other), tolerance) for other in others]
 
     def _peaks(
-        self, likelihood: ProcessLikelihood, latent: Latent, earlier: list[Found]
+        self,
+        likelihood: ProcessLikelihood,
+        latent: Latent,
+        earlier: list[Found],
+        lead: Found | None,
     ) -> list[Peak]:
-        """From the peaks of the level before, and afresh if it saw too little to be trusted."""
-        peaks = [ascend(likelihood, each.peak.at.point, _ROUGH) for each in earlier]
-        if not earlier or (
+        """From the peaks of the level before, and afresh if it saw too little to be trusted.
+
+        A warp that trails the `lead` of this level borrows its kernel, and climbs more roughly.
+        """
+        starts, size = [each.peak.at.point for each in earlier], self._layout.size
+        afresh = not earlier or (
             earlier[0].likelihood.rows < likelihood.rows / 2
             and earlier[0].likelihood.gain_from_correlation(earlier[0].peak.at) < _TELLING
-        ):
-            peaks += self._first_peaks(likelihood, latent)
+        )
+        if not (lead and earlier and likelihood.rows > SMALL):
+            peaks = [ascend(likelihood, start, _ROUGH) for start in starts]
+            return _rivals(peaks + (self._first_peaks(likelihood, latent) if afresh else []))
+        if afresh:
+            starts = [np.append(lead.peak.at.point[:size], start[size:]) for start in starts]
+        peaks = []
+        for start in starts:
+            at = likelihood.evaluate(start)
+            peak = Peak(at, likelihood.information(at), False)
+            gap = Found(likelihood, peak, earlier[0].n_params).bic - lead.bic
+            peaks.append(ascend(likelihood, peak, max(_ROUGH, gap / 200)))
         return _rivals(peaks)
 
     def run(self, latents: list[Latent]) -> tuple[Found, dict[str, float]]:
@@ -138,19 +156,24 @@ class Search:
         """
         found: dict[str, list[Found]] = {latent.name: [] for latent in latents}
         behind: dict[str, float] = {}
+        leader = latents[0].name
         with task("Fitting the process") as advance:
             for level in self._levels():
-                for latent in (each for each in latents if each.name in found):
+                lead = None
+                running = [each for each in latents if each.name in found]
+                for latent in sorted(running, key=lambda each: each.name != leader):
                     likelihood = self._likelihood(level, latent)
                     count = parameter_count(self._layout, self._design, latent.name, self._settings)
-                    peaks = self._peaks(likelihood, latent, found[latent.name])
+                    peaks = self._peaks(likelihood, latent, found[latent.name], lead)
                     found[latent.name] = [Found(likelihood, peak, count) for peak in peaks]
+                    lead = lead or found[latent.name][0]
                     advance(1)
                 best = _best([each[0] for each in found.values()])
                 self._guide = self._layout.kernel(best.peak.at.point)
+                leader = best.likelihood.latent.name
                 behind |= {name: each[0].behind(best) for name, each in found.items()}
                 if best.likelihood.rows == len(self._points):
-                    found = {name: each for name, each in found.items() if not behind[name] > _LOST}
+                    found = {name: each for name, each in found.items() if not behind[name] > LOST}
             tolerance = 1e-7 if len(self._points) <= SMALL else 1e-5
             best = _best(
                 [

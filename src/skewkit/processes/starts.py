@@ -59,6 +59,12 @@ def starts_around(layout: Layout, point: Array, doubtful: bool) -> list[Array]:
     return [np.clip(start, layout.lower, layout.upper) for start in starts]
 
 
+def has_cycle(times: Array, residuals: Array) -> bool:
+    """Whether one frequency, of five turns or more, holds far more variance than noise would."""
+    [(frequency, _), *_], share = _peaks(times, residuals)
+    return frequency * np.ptp(times) > 10 * np.pi and share > 0.1 + 15 / len(times)
+
+
 def _from_variogram(layout: Layout, values: Array) -> tuple[float, float]:
     """The distance at which it has risen most of the way, and the nugget that its start implies."""
     pairs = layout.pairs

@@ -14,6 +14,7 @@ from skewkit.processes.solvers.base import NO_MOVES, Solver, Sums, chunks, gathe
 from skewkit.processes.solvers.dense import Dense
 
 _FIRST = 200  # These points of the ordering lie far apart, and so say most about long ranges.
+_THINNINGS = (12, 100)
 
 
 class Vecchia(Solver):
@@ -111,6 +112,16 @@ class Vecchia(Solver):
         tree.nearest(self.guide.scaled(targets), limits, table, count)
         return table
 
+    def _near_and_far(self, targets: Array) -> Array:
+        """The nearest points, and some from thinner samples, which see past a tight cluster."""
+        parts = [self._nearest(self._tree, targets, -(-3 * self._neighbours // 2))]
+        for thinning in _THINNINGS:
+            limits = np.full(len(targets), len(self.points) // thinning)
+            parts.append(self._nearest(self._tree, targets, 1 + self._neighbours // 3, limits))
+        table = np.sort(np.hstack([part[:, :-1] for part in parts]), axis=1)
+        table[:, 1:][table[:, 1:] == table[:, :-1]] = -1
+        return np.pad(table, [(0, 0), (0, 1)])
+
     def predict(
         self, kernel: Kernel, columns: Array, targets: Array, known: Array | None = None
     ) -> tuple[Array, Array]:
@@ -118,8 +129,9 @@ class Vecchia(Solver):
         tree = self._tree if known is None else Tree(self.guide.scaled(self.points), in_time)
 
         def neighbours(some: slice) -> Array:
-            limits = None if known is None else known[some]
-            return self._nearest(tree, targets[some], self._wanted, limits)
+            if known is None:
+                return self._near_and_far(targets[some])
+            return self._nearest(tree, targets[some], self._wanted, known[some])
 
         return self._krige(kernel, columns, targets, neighbours)
 
