@@ -306,6 +306,11 @@ def test_bad_options_are_named(table, options, message):
         sk.regress("y ~ x", table, **options)
 
 
+def test_predict_needs_a_table(fit):
+    with pytest.raises(sk.DataError, match="pass one"):
+        fit.predict()
+
+
 def test_a_precision_beyond_floats_is_refused(table):
     with pytest.raises(sk.DataError, match="rescale"):
         sk.regress("y ~ x", table * 1e300)

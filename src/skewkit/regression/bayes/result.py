@@ -169,7 +169,7 @@ class BayesianRegression(Result):
         return self.scores.pit
 
     @quietly
-    def predict(self, data: Any, precision_weights: Any = None) -> Any:
+    def predict(self, data: Any = None, precision_weights: Any = None) -> Any:
         """The posterior predictive law of a new measurement, with one element for each row.
 
         Args:
@@ -177,6 +177,8 @@ class BayesianRegression(Result):
             precision_weights: For the new rows: a number, one for each, or a column's name. The
                 default is 1.
         """
+        if data is None:
+            raise DataError("A Bayesian regression does not keep its table; pass one to predict.")
         rows, basis = self.design.new_rows(data, precision_weights), self.basis
         count = len(rows.matrix)
         precision = (np.ones(count) if rows.precision is None else rows.precision) / basis.weight
