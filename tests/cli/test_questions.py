@@ -42,6 +42,7 @@ def test_compare_prints_each_models_answer(run):
     [
         ("--exceed high", "--exceed takes numbers"),
         ("--quantile 99", "between 0 and 1"),
+        ("--level 95", "level must be"),
         ("--labels data.csv", "is an input"),
     ],
 )

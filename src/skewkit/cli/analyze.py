@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import skewkit as sk
-from skewkit.cli.job import Job, command
+from skewkit.cli.command import command
+from skewkit.cli.job import Job
 from skewkit.cli.options import By, Columns, Seed, option, split
 
 Html = Annotated[

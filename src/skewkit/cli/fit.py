@@ -3,11 +3,13 @@
 from typing import Annotated, Any
 
 import skewkit as sk
-from skewkit.cli.job import Job, command
+from skewkit.cli.command import command
+from skewkit.cli.job import Job
 from skewkit.cli.options import (
     Base,
     Columns,
     CommonScale,
+    Level,
     Penalty,
     Seed,
     SharedTails,
@@ -18,7 +20,7 @@ from skewkit.cli.options import (
     one_or_each,
     option,
 )
-from skewkit.cli.questions import Asked, Exceed, Goodness, Interval, Labels, Level, Quantile
+from skewkit.cli.questions import Asked, Goodness, Interval, Labels, Limits, Quantile
 
 
 @command(saves=True, spreads=True, folders=True)
@@ -30,7 +32,7 @@ def fit(
     components: Annotated[int, option(help="How many to mix.")] = 1,
     columns: Columns = None,
     weights: Weights = None,
-    exceed: Exceed = None,
+    exceed: Limits = None,
     quantile: Quantile = None,
     level: Level = 0.95,
     interval: Interval = "auto",

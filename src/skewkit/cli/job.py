@@ -1,42 +1,13 @@
-"""What every command shares: its data file, the common options, and what happens to its result."""
+"""One run of a command: its data, and the files that it reads and writes."""
 
 import os
-import sys
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
-from functools import wraps
-from inspect import Parameter, Signature, signature
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 import skewkit as sk
-from skewkit.cli.options import option, split
+from skewkit.cli.options import split
 from skewkit.core.errors import DataError
-from skewkit.core.text import printable
-
-File = Annotated[
-    str, typer.Argument(help="A CSV, TSV, Excel or Parquet file, or - for standard input.")
-]
-
-
-def _text(help: str, metavar: str) -> Any:
-    return Annotated[str | None, option(help=help, metavar=metavar)]
-
-
-_READING = {
-    "sheet": _text("The sheet of a workbook, by name or number.", "NAME"),
-    "header": Annotated[
-        int | None, option(help="The line of column names, or 0 for none.", metavar="LINE")
-    ],
-    "decimal": _text("The decimal mark, . or , if in doubt.", "MARK"),
-    "dates": _text("day-first or month-first, if in doubt.", "ORDER"),
-}
-_JSON = Annotated[bool, option("--json", help="Print JSON instead of text.")]
-_PLOT = _text("Draw the result in a .png, .svg or .pdf file.", "FILE")
-_SAVE = _text("Save the model, for `skewkit predict`.", "FILE")
-_SCHEDULER = _text("Spread the work over this Dask cluster.", "ADDRESS")
 
 
 class Job:
@@ -65,7 +36,8 @@ class Job:
 
     def read(self, path: str, sheet: str | None = None, header: int | None = None) -> Any:
         """The table in a file, with the user's choices of decimal mark and date order."""
-        table = sk.read_table(self.input(path), **self._reading | dict(sheet=sheet, header=header))  # noqa: C408
+        reading = self._reading | {"sheet": sheet, "header": header}
+        table = sk.read_table(self.input(path), **reading)
         self.notes += table.attrs["notes"]
         return table
 
@@ -111,72 +83,3 @@ class Job:
                 with suppress(OSError):
                     if os.path.samestat(os.stat(0 if read == "-" else read), os.stat(written)):
                         raise DataError(f"{written!r} is an input; write to another file.")
-
-
-def command(
-    *, saves: bool = False, spreads: bool = False, folders: bool = False
-) -> Callable[[Callable[..., Any]], Callable[..., None]]:
-    """Make a command of a function that takes a `Job` and its own options, and returns a result.
-
-    The job's place among the arguments is that of the data file. `saves` adds --save, `spreads`
-    adds --scheduler, and `folders` lets the data be a folder of Parquet files.
-    """
-    common = {"as_json": _JSON, "plot": _PLOT} | ({"save": _SAVE} if saves else {})
-    common |= ({"scheduler": _SCHEDULER} if spreads else {}) | _READING
-
-    def decorate(work: Callable[..., Any]) -> Callable[..., None]:
-        @wraps(work)
-        def run(file: str, **options: Any) -> None:
-            try:
-                _run(work, file, folders, **options)
-            except DataError as error:
-                print(f"Error: {printable(error)}", file=sys.stderr)
-                raise typer.Exit(2) from None
-
-        own = [
-            each.replace(name="file", annotation=File) if each.annotation is Job else each
-            for each in signature(work).parameters.values()
-        ]
-        own += [
-            Parameter(
-                name,
-                Parameter.KEYWORD_ONLY,
-                default=False if name == "as_json" else None,
-                annotation=kind,
-            )
-            for name, kind in common.items()
-        ]
-        run.__signature__ = Signature(own)  # type: ignore[attr-defined]
-        run.__annotations__ = {each.name: each.annotation for each in own}
-        return run
-
-    return decorate
-
-
-def _run(
-    work: Callable[..., Any],
-    file: str,
-    folders: bool,
-    as_json: bool,
-    plot: str | None,
-    save: str | None = None,
-    scheduler: str | None = None,
-    **options: Any,
-) -> None:
-    from skewkit.cli.display import progress_bars, show
-    from skewkit.core.cluster import connected
-
-    if plot:
-        from skewkit.reporting.plots import picture_format, save_plot
-
-        picture_format(plot)
-    with progress_bars(), connected(scheduler) if scheduler else nullcontext():
-        job = Job(file, {name: options.pop(name) for name in _READING}, folders)
-        for path in filter(None, (plot, save)):
-            job.output(path)
-        result = work(job=job, **options)
-        if save:
-            sk.save(result.model if hasattr(result, "beside") else result, save)
-        if plot:
-            save_plot(result, plot)
-    show(result, job.answers, job.notes, as_json)

@@ -3,9 +3,10 @@
 from typing import Annotated, Any
 
 from skewkit.cli import processes as shared
-from skewkit.cli.job import Job, command
-from skewkit.cli.options import option, split
-from skewkit.cli.predicting import Exceed, Level, Noise, Output, prepare, report
+from skewkit.cli.command import command
+from skewkit.cli.job import Job
+from skewkit.cli.options import Level, option, split
+from skewkit.cli.predicting import Limit, Noise, Output, prepare, report
 from skewkit.core.errors import DataError, require_integer
 
 
@@ -39,7 +40,7 @@ def krige(
     neighbours: shared.Neighbours = None,
     two_stage: shared.TwoStage = False,
     level: Level = 0.95,
-    exceed: Exceed = None,
+    exceed: Limit = None,
     noise: Noise = True,
 ) -> Any:
     """Map a column onto a grid or a file of sites."""

@@ -3,7 +3,8 @@
 from typing import Annotated, Any
 
 import skewkit as sk
-from skewkit.cli.job import Job, command
+from skewkit.cli.command import command
+from skewkit.cli.job import Job
 from skewkit.cli.options import (
     By,
     Columns,

@@ -19,6 +19,7 @@ Columns = Annotated[
 ]
 By = Annotated[str | None, option(help="Treat each group of this column apart.", metavar="COLUMN")]
 Weights = Annotated[str | None, option(help="How many times each row counts.", metavar="COLUMN")]
+Level = Annotated[float, option(help="The confidence of the intervals.")]
 Seed = Annotated[int, option(help="Chooses the starts and the replicates.")]
 Starts = Annotated[int | None, option(help="How many to try.  [default: until several agree]")]
 Penalty = Annotated[

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 import typer
 
 import skewkit as sk
-from skewkit.cli.job import Job, command
-from skewkit.cli.options import option, split
-from skewkit.cli.predicting import Exceed, Level, Noise, Output, prepare, report
+from skewkit.cli.command import command
+from skewkit.cli.job import Job
+from skewkit.cli.options import Level, option, split
+from skewkit.cli.predicting import Limit, Noise, Output, prepare, report
 from skewkit.core.errors import DataError, require_choice
 from skewkit.core.text import counted
 
@@ -22,7 +23,7 @@ def predict(
         option(help="The model's inputs in its order, if their names differ.", metavar="A,B"),
     ] = None,
     level: Level = 0.95,
-    exceed: Exceed = None,
+    exceed: Limit = None,
     noise: Noise = True,
     precision_weights: Annotated[
         str | None, option(help="For a regression: each row's precision.", metavar="COLUMN")

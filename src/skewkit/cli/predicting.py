@@ -8,8 +8,7 @@ from skewkit.cli.options import option
 from skewkit.core.errors import require_level
 
 Noise = Annotated[bool, option(help="Predict a new measurement, or the process without noise.")]
-Level = Annotated[float, option(help="Of the intervals.")]
-Exceed = Annotated[float | None, option(help="Give the chance of exceeding it.", metavar="LIMIT")]
+Limit = Annotated[float | None, option(help="Give the chance of exceeding it.", metavar="LIMIT")]
 Output = Annotated[
     str | None, option("--output", "-o", help="Write the predictions as CSV.", metavar="FILE")
 ]

@@ -5,15 +5,14 @@ from typing import Annotated, Any
 
 from skewkit.cli.job import Job
 from skewkit.cli.options import number, option, split
-from skewkit.core.errors import DataError
+from skewkit.core.errors import DataError, require_level
 
-Exceed = Annotated[
+Limits = Annotated[
     list[str] | None, option(help="Give the probability of a value above these.", metavar="X,Y")
 ]
 Quantile = Annotated[
     list[str] | None, option(help="Give these quantiles, such as 0.5,0.99.", metavar="P,Q")
 ]
-Level = Annotated[float, option(help="The confidence of those answers' intervals.")]
 Interval = Annotated[
     str, option(help="Their method: auto, profile, delta or bootstrap.", metavar="METHOD")
 ]
@@ -38,6 +37,7 @@ class Asked:
     seed: int
 
     def __post_init__(self) -> None:
+        require_level(self.level)
         self.exceed = _numbers(self.exceed, "--exceed takes numbers")
         self.quantile = _numbers(self.quantile, "--quantile takes numbers between 0 and 1")
         if self.labels and not self.job.in_memory:

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 import typer
 
 import skewkit as sk
-from skewkit.cli.job import Job, command
+from skewkit.cli.command import command
+from skewkit.cli.job import Job
 from skewkit.cli.options import Penalty, Seed, Starts, assignments, number, option, split
 from skewkit.core.errors import DataError, require_choice
 
