@@ -9,7 +9,7 @@ from skewkit.core.observations import observe
 from skewkit.fitting import resampling
 from skewkit.fitting.discrepancy import anderson_darling
 from skewkit.fitting.recording import Recording
-from skewkit.numerics import threads
+from skewkit.numerics import replicates, threads
 
 LAW = sk.Lognormal(mu=2, sigma=0.8)
 VALUES = LAW.rvs(4000, 0)
@@ -122,7 +122,7 @@ def test_a_subset_depends_on_neither_order_nor_units_nor_threads(monkeypatch):
 
     rounded = np.round(VALUES, 3)
     first = tested(np.tile(rounded, 2))
-    for module in resampling, threads:
+    for module in replicates, threads:
         monkeypatch.setattr(module, "thread_count", lambda: 3)
     monkeypatch.setattr(resampling, "_WORTH_THREADS", 0)
     assert tested(rounded[::-1] * 1e-8, weights=np.full(4000, 2)) == pytest.approx(first, 1e-3)

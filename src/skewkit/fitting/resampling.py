@@ -1,19 +1,18 @@
 """The parametric bootstrap: samples from a fitted law, recorded as its data was."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
 
-from skewkit.core import progress
-from skewkit.core.cluster import cluster_size, spread
 from skewkit.core.errors import DataError, require_integer
 from skewkit.core.observations import Observations
 from skewkit.core.text import counted
 from skewkit.distributions.base import Distribution, Univariate, quietly
 from skewkit.fitting.recording import Recording
 from skewkit.fitting.result import Fit
-from skewkit.numerics.threads import in_parallel, single_threaded_blas, thread_count
+from skewkit.numerics.replicates import replicated
+from skewkit.numerics.threads import single_threaded_blas
 
 Outcome = TypeVar("Outcome")
 _MOST_VALUES = 100_000_000
@@ -71,17 +70,18 @@ def bootstrap(
         except (DataError, np.linalg.LinAlgError):
             return None
 
-    def each() -> Iterator[Outcome | None]:
-        together = 2 * thread_count() if rows * law.dim >= _WORTH_THREADS else 1
-        together = 64 * cluster_size() or together
-        for first in range(0, replicates, together):
-            yield from spread(replicate, range(replicates)[first : first + together], in_parallel)
-
+    per_thread = 2 if rows * law.dim >= _WORTH_THREADS else 0
+    each = replicated(
+        "Simulating from the fit",
+        replicate,
+        range(replicates),
+        per_thread=per_thread,
+        per_worker=64,
+    )
     outcomes: list[Outcome] = []
     lost = 0
-    with single_threaded_blas(), progress.task("Simulating from the fit", replicates) as advance:
-        for outcome in each():
-            advance(1)
+    with single_threaded_blas():
+        for outcome in each:
             if outcome is None:
                 lost += 1
                 continue

@@ -6,12 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.core.cluster import cluster_size, spread
-from skewkit.core.progress import task
 from skewkit.normality.intake import Stream, generator
 from skewkit.normality.rounding import Grid
 from skewkit.normality.samples import Samples, transformed, whitened
-from skewkit.numerics.threads import in_parallel, thread_count
+from skewkit.numerics.replicates import replicated
 
 #: A batch is large enough to hide Python's overhead and small enough to stay in cache.
 _BATCH_VALUES = 60_000
@@ -46,10 +44,6 @@ def simulate(
         return measure(Samples(standard, data.shape, white, random, data.conventions, exact=False))
 
     batches = [measure(replace(data, exact=False, random=generator(seed, Stream.TIES)))]
-    stride = size * 8 * (cluster_size() or thread_count())
-    with task("Simulating normal samples", replicates) as advance:
-        for start in range(0, replicates, stride):
-            stop = min(start + stride, replicates)
-            batches += spread(run, range(start, stop, size), in_parallel)
-            advance(stop - start)
+    firsts = range(0, replicates, size)
+    batches += replicated("Simulating normal samples", run, firsts, per_thread=8, per_worker=8)
     return dict(zip(statistics, map(np.concatenate, zip(*batches, strict=True)), strict=True))
