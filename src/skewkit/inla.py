@@ -73,11 +73,10 @@ class InlaResult(Result):
     @property
     def cpo(self) -> dict[str, Any]:
         """`cpo`, `pit` and `failure` for each row of the data; NaN for a row that was dropped."""
-        model, dropped = self.regression, self.regression.observed.dropped
+        model = self.regression
         failure = np.isin(np.arange(model.n_obs), model.scores.doubtful).astype(float)
-        gaps = np.zeros(0, int) if dropped is None else dropped - np.arange(len(dropped))
         parts = {"cpo": model.cpo, "pit": model.pit, "failure": failure}
-        return {name: np.insert(values, gaps, np.nan) for name, values in parts.items()}
+        return {name: model.observed.in_place(values).copy() for name, values in parts.items()}
 
     @property
     def mlik(self) -> pd.DataFrame:

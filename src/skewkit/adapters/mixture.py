@@ -10,9 +10,9 @@ from skewkit.adapters.shared import named_columns, new_rows, seed_from, trusted
 from skewkit.core.arrays import Array
 from skewkit.core.errors import require_integer
 from skewkit.core.observations import observe
+from skewkit.fitting.criteria import charge
 from skewkit.fitting.fit import Fitter, Options, checked
 from skewkit.fitting.likelihood import Model
-from skewkit.fitting.result import charge
 from skewkit.fitting.sample import Sample
 
 

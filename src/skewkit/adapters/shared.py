@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skewkit.core.arrays import Array
-from skewkit.fitting.result import RANKED
+from skewkit.fitting.criteria import RANKED
 
 
 def seed_from(random_state: Any) -> int:

@@ -13,11 +13,12 @@ from skewkit.core.errors import DataError, require_choice
 from skewkit.distributions.elliptical import symmetric_laws
 from skewkit.distributions.registry import family_names, law_for, settings_for
 from skewkit.fitting.comparison import Comparison, Failure
+from skewkit.fitting.criteria import CRITERIA, RANKED
 from skewkit.fitting.fairness import fairly_ranked
 from skewkit.fitting.families import forms_mixtures, on_logs
 from skewkit.fitting.fit import Fitter, Options, checked, chosen_settings, fitter_for
 from skewkit.fitting.likelihood import Model
-from skewkit.fitting.result import CRITERIA, RANKED, Fit, model_label
+from skewkit.fitting.result import Fit, model_label
 
 
 def compare(

@@ -9,16 +9,16 @@ import numpy as np
 from skewkit.core.plain import Plain
 from skewkit.core.results import Block, Result, Table
 from skewkit.core.text import counted, listed
+from skewkit.fitting.criteria import CLOSE, CRITERIA, RANKED
 from skewkit.fitting.estimate import AveragedEstimate
 from skewkit.fitting.questions import Questions
-from skewkit.fitting.result import CRITERIA, RANKED, Fit, model_label, model_phrase
+from skewkit.fitting.result import Fit, model_label, model_phrase
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from skewkit.fitting.intervals import Question
 
-_CLOSE = 1.999  # A difference under 2 is no real evidence; AIC charges 2 for an idle parameter.
 _HEADER = (
     *("model", "family", "components", "n_params", "loglik", *CRITERIA),
     *("difference", "evidence_ratio", "weight", "status", "reason"),
@@ -109,7 +109,7 @@ class Comparison(Result, Questions[AveragedEstimate]):
         if not rest:
             return f"{text}, the only one ranked."
         text += f", with {_percent(best['weight'])} of the evidence."
-        if close := [row["model"] for row in rest if row["difference"] < _CLOSE]:
+        if close := [row["model"] for row in rest if row["difference"] < CLOSE]:
             text += f" The data cannot tell it from {listed(close)}."
         else:
             text += f" The next, {rest[0]['model']}, is {rest[0]['difference']:.1f} behind."

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from skewkit.fitting.criteria import RANKED, charge
 from skewkit.fitting.families import likelihood_type
-from skewkit.fitting.result import RANKED, Fit, charge
+from skewkit.fitting.result import Fit
 
 _ROUNDING = "Its lead comes only from where loc falls among the rounded values."
 _INDEPENDENCE = (

@@ -13,12 +13,13 @@ from skewkit.core.text import counted, listed
 from skewkit.distributions.parameters import as_numbers
 from skewkit.distributions.registry import family_names, settings_for
 from skewkit.fitting.ascent import NEGLIGIBLE, Ascent, Peak
+from skewkit.fitting.criteria import charge
 from skewkit.fitting.families import forms_mixtures, likelihood_for, on_logs
 from skewkit.fitting.information import Curvature, parameter_table
 from skewkit.fitting.kinks import ascent_for
 from skewkit.fitting.likelihood import PENALIZED, PLAIN, Likelihood, Model
 from skewkit.fitting.partitions import is_partitioned
-from skewkit.fitting.result import Fit, charge, model_label, model_phrase
+from skewkit.fitting.result import Fit, model_label, model_phrase
 from skewkit.fitting.sample import Sample, prepare
 from skewkit.fitting.search import Search
 from skewkit.fitting.status import degenerate_notes, few_agreed, judge

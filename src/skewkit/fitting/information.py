@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.core.errors import DataError
+from skewkit.core.errors import require_level
 from skewkit.core.results import Table
 from skewkit.fitting.likelihood import Likelihood
 from skewkit.fitting.optimiser import Objective
@@ -17,9 +17,7 @@ FLAT = 1e-9  # Of a unit-diagonal information matrix: an eigenvalue that may as 
 
 def normal_score(level: float) -> float:
     """How many standard errors an interval of this level reaches on each side."""
-    if not (isinstance(level, float) and 0 < level < 1):
-        raise DataError(f"level must lie between 0 and 1, as in 0.95, but it is {level!r}.")
-    return -NormalDist().inv_cdf((1 - level) / 2)
+    return -NormalDist().inv_cdf((1 - require_level(level)) / 2)
 
 
 class Curvature(NamedTuple):
@@ -90,11 +88,8 @@ def parameter_table(
     values = likelihood.estimates(
         point + np.concatenate([0 * point[None], moves, -moves]), centred=True
     )
-    estimate, up, down = (
-        likelihood.estimates(point[None])[0],
-        values[1 : len(moves) + 1],
-        values[len(moves) + 1 :],
-    )
+    estimate = likelihood.estimates(point[None])[0]
+    up, down = values[1 : len(moves) + 1], values[len(moves) + 1 :]
     jacobian = np.where(up == down, 0.0, up - down).T / (2 * steps[free])
     stderr = standard_errors(jacobian, information)
     undetermined = np.isnan(stderr) & jacobian.any(axis=1) & np.isfinite(jacobian).all(axis=1)

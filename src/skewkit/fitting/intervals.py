@@ -8,7 +8,7 @@ import numpy as np
 
 from skewkit.core import progress
 from skewkit.core.arrays import Array
-from skewkit.core.errors import DataError, require_choice
+from skewkit.core.errors import DataError, require_choice, require_level
 from skewkit.core.text import listed, number
 from skewkit.distributions.base import quietly
 from skewkit.fitting.estimate import METHODS, NUMBERS, AveragedEstimate, Estimate
@@ -39,7 +39,7 @@ class Question:
     seed: int
 
     def __post_init__(self) -> None:
-        normal_score(self.level)
+        require_level(self.level)
         require_choice("method", self.method, ("auto", *METHODS))
         require_replicates(self.replicates, self.seed, 19)
 

@@ -50,7 +50,7 @@ def _log_tail_probability(law: Any, rows: Observations) -> Array:
     """In one column, twice the smaller tail; for a censored row, the most that it could be."""
     if rows.dim > 1:
         return _log_rarity(law, rows.values)
-    lower, upper = rows.values[:, 0], (rows.values if rows.upper is None else rows.upper)[:, 0]
+    lower, upper = rows.values[:, 0], rows.ceilings[:, 0]
     below, tails = upper < law.median(), np.empty(len(lower))
     tails[below], tails[~below] = law.logcdf(upper[below]), law.logsf(lower[~below])
     return np.minimum(0, LOG_2 + tails)
@@ -120,11 +120,3 @@ def row_scores(law: Any, rows: Observations) -> dict[str, Array]:
             bad = np.clip((1 - weight) / (1 - lightest), 0, 1) if lightest < 1 else 0.0
             scores["outlier_probability"] = scores.get("outlier_probability", 0) + chance * bad
     return scores
-
-
-def in_place(values: Array, rows: Observations) -> Array:
-    """A value for each of the user's rows, with NaN for those that were dropped."""
-    if rows.dropped is None:
-        return values
-    places = rows.dropped - np.arange(len(rows.dropped))
-    return np.insert(values.astype(float), places, np.nan, axis=0)

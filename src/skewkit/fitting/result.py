@@ -1,6 +1,5 @@
 """A fitted law, with how far to trust it."""
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -11,11 +10,12 @@ from skewkit.core.censored import Censored
 from skewkit.core.columns import split_columns
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations, observe
-from skewkit.core.results import Block, Heading, Result, Table
-from skewkit.core.text import counted, listed
+from skewkit.core.results import Block, Heading, Table
+from skewkit.core.text import listed
+from skewkit.fitting.criteria import CRITERIA, Maximised
 from skewkit.fitting.estimate import Estimate
 from skewkit.fitting.likelihood import Model
-from skewkit.fitting.membership import in_place, posterior, row_scores
+from skewkit.fitting.membership import posterior, row_scores
 from skewkit.fitting.questions import Questions
 
 if TYPE_CHECKING:
@@ -24,15 +24,6 @@ if TYPE_CHECKING:
     from skewkit.fitting.goodness import Goodness
     from skewkit.fitting.intervals import Question
     from skewkit.fitting.profile import Profile
-
-CRITERIA = ("aic", "bic", "edc", "icl")
-#: The statuses of fits that a comparison ranks.
-RANKED = ("converged", "boundary", "penalized")
-
-
-def charge(criterion: str, n_params: int, n_obs: float) -> float:
-    """What a criterion adds to -2 loglik for the parameters."""
-    return n_params * {"aic": 2.0, "edc": 0.2 * math.sqrt(n_obs)}.get(criterion, math.log(n_obs))
 
 
 def model_label(family: str, components: int) -> str:
@@ -57,7 +48,7 @@ def _as_series(column: Any) -> Any:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Result, Questions[Estimate]):
+class Fit(Maximised, Questions[Estimate]):
     """The result of `fit`.
 
     Attributes:
@@ -89,11 +80,7 @@ class Fit(Result, Questions[Estimate]):
         *CRITERIA,
         *("status", "notes"),
     )
-
-    @property
-    def params(self) -> "pd.DataFrame":
-        """Each parameter's `estimate` and `stderr`, and `lower` and `upper` 95% limits."""
-        return self.estimates.frame()
+    _criteria_shown: ClassVar = CRITERIA
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -104,19 +91,6 @@ class Fit(Result, Questions[Estimate]):
         """The rows used, or the sum of their weights."""
         count = self.observations.count
         return int(count) if count == int(count) else count
-
-    @property
-    def aic(self) -> float:
-        return charge("aic", self.n_params, self.n_obs) - 2 * self.loglik
-
-    @property
-    def bic(self) -> float:
-        return charge("bic", self.n_params, self.n_obs) - 2 * self.loglik
-
-    @property
-    def edc(self) -> float:
-        """The efficient determination criterion, which charges 0.2 sqrt(n) for a parameter."""
-        return charge("edc", self.n_params, self.n_obs) - 2 * self.loglik
 
     @property
     def icl(self) -> float:
@@ -130,7 +104,7 @@ class Fit(Result, Questions[Estimate]):
         that was dropped, or that has a missing value, is NaN.
         """
         rows = self._rows(data)
-        return in_place(posterior(self.dist, rows), rows)
+        return rows.in_place(posterior(self.dist, rows))
 
     def predict(self, data: Any = None) -> Array:
         """Each row's likeliest component, counting from 0; -1 where `predict_proba` is NaN."""
@@ -155,9 +129,9 @@ class Fit(Result, Questions[Estimate]):
 
         rows = self._rows(data)
         if data is None:
-            frame = pd.DataFrame(in_place(rows.values, rows), columns=list(rows.names))
+            frame = pd.DataFrame(rows.in_place(rows.values), columns=list(rows.names))
             if rows.upper is not None:
-                lower, upper = (in_place(side[:, 0], rows) for side in (rows.values, rows.upper))
+                lower, upper = (rows.in_place(side[:, 0]) for side in (rows.values, rows.upper))
                 frame[rows.names[0]] = Censored(lower, upper).to_series()
         elif isinstance(data, pd.DataFrame):
             frame = data
@@ -165,7 +139,7 @@ class Fit(Result, Questions[Estimate]):
             columns = split_columns(data)[0].items()
             frame = pd.DataFrame({name: _as_series(column) for name, column in columns})
         scores: dict[str, Any] = {
-            k: in_place(v, rows) for k, v in row_scores(self.dist, rows).items()
+            k: rows.in_place(v) for k, v in row_scores(self.dist, rows).items()
         }
         if "label" in scores:
             scores["label"] = pd.array(scores["label"], dtype="Int64")
@@ -228,11 +202,4 @@ class Fit(Result, Questions[Estimate]):
 
     def blocks(self) -> list[Block]:
         phrase = model_phrase(self.family, self.components)
-        criteria = ", ".join(f"{name.upper()} {getattr(self, name):.2f}" for name in CRITERIA)
-        return [
-            Heading(f"{listed(self.columns)}: {phrase} ({self.status})"),
-            self.estimates,
-            f"Log-likelihood {self.loglik:.4f} with {counted(self.n_params, 'parameter')} and "
-            f"{counted(self.n_obs, 'observation')}.",
-            f"{criteria}.",
-        ]
+        return [Heading(f"{listed(self.columns)}: {phrase} ({self.status})"), *self._figures()]

@@ -50,13 +50,9 @@ class _Round:
     def __init__(self, likelihood: ProcessLikelihood, at: Evaluation, information: Array) -> None:
         self._likelihood, self._best, self._first = likelihood, at, at
         self._information = profiled(information, len(at.point))
-        self._bent = (
-            np.arange(len(at.point)) == likelihood.layout.size - 1
-        ) & likelihood.layout.noisy
-        nugget, curvature = (
-            at.point[self._bent],
-            information.diagonal()[-len(at.point) :][self._bent],
-        )
+        layout, size = likelihood.layout, len(at.point)
+        self._bent = (np.arange(size) == layout.size - 1) & layout.noisy  # Marks the nugget.
+        nugget, curvature = at.point[self._bent], information.diagonal()[-size:][self._bent]
         felt = np.sqrt(likelihood.rows / (2 * curvature + likelihood.rows * 1e-10))
         self._knee = np.maximum(felt - nugget, 1e-3 * felt)
         self._start = self._charted(at.point)

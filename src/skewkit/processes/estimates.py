@@ -39,12 +39,11 @@ class Estimates:
     def mean(self, point: Array | None = None, *, centred: bool = False) -> Array:
         """The latent mean at the design's centre, and each term's slope."""
         point = self._point if point is None else point
-        latent, own = (
-            self._likelihood.latent,
-            point[: self._first - 1] * self._likelihood.latent.unit,
-        )
+        latent = self._likelihood.latent
+        own = point[: self._first - 1] * latent.unit
         level = latent.offset(point[len(point) - latent.size :])
-        level *= not (centred and not latent.size)
+        if centred and not latent.size:  # The offset is constant, and would only cost digits.
+            level = 0.0
         return np.append(own[0] + level, own[1:] @ self._design.transform)
 
     def _described(self, point: Array, centred: bool) -> dict[Row, float]:
@@ -86,9 +85,8 @@ class Estimates:
             return np.array(values), np.array(gradients)
 
         if likelihood.rows <= SMALL:
-            observed = observed_information(objective, self._point, 10 * steps, free, central=True)[
-                0
-            ]
+            wide = 10 * steps
+            observed, _ = observed_information(objective, self._point, wide, free, central=True)
             if principal_axes(observed)[0][0] > 1e-6:
                 return observed
         return self._peak.information[np.ix_(free, free)]

@@ -9,11 +9,12 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.columns import require_same_order, split_columns
+from skewkit.core.dates import as_dates, as_days, zone_of
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations, observe
 from skewkit.core.plain import Plain
 from skewkit.core.text import counted, listed
-from skewkit.processes.encoding import as_codes, as_dates, as_days, levels_of, zone_of
+from skewkit.processes.categories import as_codes, levels_of
 
 MOST_TERMS = 100
 

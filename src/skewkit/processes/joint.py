@@ -58,10 +58,8 @@ def covariance(field: Field, table: Array, conditional: bool, noise: bool) -> Ar
     np.fill_diagonal(latent, variances)
     if not (field.warp or field.floored):
         return latent * field.sd * field.sd
-    law, correlations = (
-        field.latent_law(table, means, variances),
-        latent / np.sqrt(np.outer(variances, variances)),
-    )
+    law = field.latent_law(table, means, variances)
+    correlations = latent / np.sqrt(np.outer(variances, variances))
     z, step = np.linspace(-12, 22, 3401, retstep=True)
     centre, width = np.asarray(law.loc)[:, None], np.asarray(law.scale)[:, None]
     if field.warp:

@@ -7,9 +7,9 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.distributions.warps import KappaWarp, LogWarp, Warp
+from skewkit.numerics.blocks import pieces
 from skewkit.numerics.kappa import deform, log_cosh, log_ratio, terms
 from skewkit.processes.inputs import middle
-from skewkit.processes.solvers.base import chunks
 
 # Limits on kappa times the range of the logs, and times the largest log, whose square must fit.
 _MOST_BEND, _MOST_EXPONENT = 40.0, 200.0
@@ -89,7 +89,7 @@ class Latent:
         origin = np.array(terms(np.array([-shift]), kappa))[: 1 + self.size]
         counted, sums, products = np.zeros(len(self._plain)), np.zeros(3), np.zeros((2, 2))
         counted[described] = 1.0
-        for some in chunks(len(counted), 8192):
+        for some in pieces(len(counted), 8192):
             found = terms(self._plain[some] - shift, kappa)
             for row, factor in enumerate((1.0, *chain)):
                 np.multiply(found[row] - origin[row], factor, out=out[row, some])
@@ -117,6 +117,7 @@ class Latent:
         kappa, logs = kappa.T[..., None], logs - shift.T[..., None]
         scores = log_cosh(kappa * logs).mean(axis=2) - np.log(deform(logs, kappa).std(axis=2))
         best = grid[np.arange(len(grid)), scores.argmax(axis=1)][(-scores.max(axis=1)).argsort()]
-        return (
-            best if self.size == 2 else np.vstack([best, grid[0, [1 if best[0] > bends[3] else 5]]])
-        )
+        if self.size == 2:
+            return best
+        other = 1 if best[0] > bends[3] else 5  # A bend from the other half of the grid.
+        return np.vstack([best, grid[0, [other]]])

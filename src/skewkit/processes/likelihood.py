@@ -79,10 +79,8 @@ class ProcessLikelihood:
         slopes = -(sums.logdet_slopes + sums.gram_slopes @ residual @ residual / variance) / 2
         if self.nugget:
             slopes[-1] -= by_variance * variance / self.nugget
-        by_kernel, by_warp = (
-            slopes @ self.layout.chain(at.point),
-            at.jacobian.slopes - pulls[terms + 1 :],
-        )
+        by_kernel = slopes @ self.layout.chain(at.point)
+        by_warp = at.jacobian.slopes - pulls[terms + 1 :]
         gradient = np.concatenate([pulls[:terms], [by_variance], by_kernel, by_warp])
         loglik = at.jacobian.total - spent / 2 if np.isfinite(spent + gradient.sum()) else -np.inf
         return float(loglik), gradient

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.core.errors import DataError, require_integer
-from skewkit.core.results import Block, Heading, Result, Table
-from skewkit.core.text import counted, listed
+from skewkit.core.errors import DataError, require_integer, require_level
+from skewkit.core.results import Block, Heading, Table
+from skewkit.core.text import listed
 from skewkit.distributions.base import Univariate
-from skewkit.fitting.predictions import require_level
-from skewkit.fitting.result import charge
+from skewkit.fitting.criteria import Maximised
 from skewkit.numerics.threads import single_threaded_blas
 from skewkit.processes import joint, sites, validation
 from skewkit.processes.field import Field
@@ -33,7 +32,7 @@ def _computing() -> Iterator[None]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Process(Result):
+class Process(Maximised):
     """The result of `fit_process`.
 
     Methods take new rows as a table with the columns in `inputs`, or as arrays of coordinates and
@@ -58,11 +57,6 @@ class Process(Result):
         *("response", "coordinates", "covariates", "kernel", "warp", "solver", "params", "loglik"),
         *("n_params", "n_obs", "aic", "bic", "edc", "status", "notes"),
     )
-
-    @property
-    def params(self) -> "pd.DataFrame":
-        """Each parameter's `estimate` and `stderr`, and `lower` and `upper` 95% limits."""
-        return self.estimates.frame()
 
     @property
     def kernel(self) -> str:
@@ -109,18 +103,6 @@ class Process(Result):
     @property
     def n_obs(self) -> int:
         return len(self.field.data)
-
-    @property
-    def aic(self) -> float:
-        return charge("aic", self.n_params, self.n_obs) - 2 * self.loglik
-
-    @property
-    def bic(self) -> float:
-        return charge("bic", self.n_params, self.n_obs) - 2 * self.loglik
-
-    @property
-    def edc(self) -> float:
-        return charge("edc", self.n_params, self.n_obs) - 2 * self.loglik
 
     def _table(self, coords: Any, covariates: Any) -> Array:
         data = self.field.data
@@ -280,8 +262,5 @@ class Process(Result):
         warp = "no warp" if self.warp == "none" else f"{self.warp} warp"
         return [
             Heading(f"{subject}: {self.kernel} process, {warp} ({self.status})"),
-            self.estimates,
-            f"Log-likelihood {self.loglik:.4f} with {counted(self.n_params, 'parameter')} and "
-            f"{counted(self.n_obs, 'observation')}, by the {self.solver} solver.",
-            f"AIC {self.aic:.2f}, BIC {self.bic:.2f}, EDC {self.edc:.2f}.",
+            *self._figures(f", by the {self.solver} solver"),
         ]

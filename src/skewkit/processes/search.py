@@ -7,7 +7,7 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.progress import task
-from skewkit.fitting.result import charge
+from skewkit.fitting.criteria import charge
 from skewkit.processes.ascent import Peak, ascend, profiled
 from skewkit.processes.kernels import Kernel
 from skewkit.processes.latent import Latent

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from skewkit.core.dates import as_dates
 from skewkit.core.errors import DataError, require_integer
-from skewkit.processes.encoding import as_dates
 from skewkit.processes.inputs import Data, middle
 from skewkit.processes.validation import require_times
 

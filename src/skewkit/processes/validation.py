@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.core.errors import DataError, require_choice, require_integer
+from skewkit.core.errors import DataError, require_choice, require_integer, require_level
 from skewkit.core.results import Block, Heading, Result, Table
 from skewkit.core.text import counted
 from skewkit.distributions.base import Univariate
-from skewkit.fitting.predictions import highest_mode, require_level
 from skewkit.processes.field import Field
 from skewkit.processes.inputs import Data
 
@@ -102,7 +101,7 @@ def scored(
     parts = []
     for rows, law in laws:
         values = data.values[rows]
-        centres = law.median(), law.mean(), highest_mode(law)
+        centres = law.median(), law.mean(), law.mode()
         parts.append(np.array([values, *centres, *law.interval(level), law.logpdf(values)]))
     positions = data.positions[np.concatenate([rows for rows, _ in laws])]
     scores = np.hstack(parts)[:, positions.argsort()]
@@ -150,13 +149,9 @@ def cross_validate(
     else:
         if method == "leave-one-out" and len(data) > 1000:
             raise DataError("Leave-one-out refits up to 1,000 rows; use 'k-fold' for more.")
-        count = (
-            len(data)
-            if method == "leave-one-out"
-            else min(10, len(data))
-            if folds is None
-            else folds
-        )
+        if method == "leave-one-out":
+            folds = len(data)
+        count = min(10, len(data)) if folds is None else folds
         require_integer("folds", count, 2, len(data))
         shuffled = np.random.default_rng(require_integer("seed", seed, 0)).permutation(data.order)
         laws = []
@@ -172,9 +167,8 @@ def _rolling(
 ) -> Iterator[tuple[Array, Univariate]]:
     data = field.data
     later, times = data.order[len(data) // 2 :], np.unique(data.coords)
-    for rows in np.array_split(
-        later, require_integer("folds", folds, 1, len(later)) if refit else 1
-    ):
+    count = require_integer("folds", folds, 1, len(later)) if refit else 1
+    for rows in np.array_split(later, count):
         if refit:
             cut = times[max(times.searchsorted(data.coords[rows[0], 0]) - horizon, 0)]
             field = replace(refit(data.take(data.coords[:, 0] <= cut)), data=data)

@@ -53,9 +53,8 @@ def variogram(kernel: Kernel, points: Array, residuals: Array, sd: float, bins: 
     felt = pairs.distances[abs(1 + kernel.nugget - fitted) > 0.05].max(initial=0)
     reach = min(pairs.distances.max() / 2, 2 * felt, 60 if kernel.name == "oscillator" else np.inf)
     nearest = np.quantile(pairs.distances, 0.02)
-    edges = np.linspace(
-        0, max(reach, min(bins * nearest, pairs.distances.max() / 2), nearest), bins + 1
-    )[1:]
+    reach = max(reach, min(bins * nearest, pairs.distances.max() / 2), nearest)
+    edges = np.linspace(0, reach, bins + 1)[1:]
     quantities = np.array([pairs.distances, pairs.halved_squares(residuals), fitted])
     counts, (lags, *heights) = pairs.binned(quantities, edges)
     empirical, fitted = np.array(heights) * sd * sd

@@ -11,12 +11,10 @@ import numpy as np
 from skewkit.core.errors import DataError, require_choice
 from skewkit.core.results import Block, Result, Table
 from skewkit.core.text import listed
-from skewkit.fitting.result import CRITERIA, RANKED
+from skewkit.fitting.criteria import CLOSE, CRITERIA, RANKED
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_CLOSE = 1.999  # In a criterion's units; for the leave-one-out score, in standard errors.
 
 
 def rank(models: Sequence[Any], criterion: str | None) -> "Ranking":
@@ -142,8 +140,8 @@ class Ranking(Result):
         text = f"The best regression by {name} is {best['formula']} with {best['family']} errors"
         if not rest:
             return f"{text}, the only one ranked."
-        # A gap of 1 in a log score matches one of 2 in a criterion.
-        close = [r for r in rest if r["difference"] < _CLOSE * max(r.get("stderr", 1), 0.5)]
+        # A log score's gap counts in standard errors, and 1 of it matches 2 in a criterion.
+        close = [r for r in rest if r["difference"] < CLOSE * max(r.get("stderr", 1), 0.5)]
         if close:
             rivals = listed(repr(row["model"]) for row in close)
             return f"{text}. The data cannot tell it from {rivals}."

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from skewkit.core.text import listed, number
+from skewkit.fitting.criteria import CLOSE
 from skewkit.reporting.wording import describe, model_in_words, percent, some, writer
 
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def _ranking(analysis: "Analysis") -> str:
         return f"{text}, the only one ranked."
     share = "over 99%" if weight > 0.99 else percent(weight)
     text += f", with {share} of the evidence among {len(table)} models."
-    if close := [model for model in table.index[1:] if behind[model] < 2]:
+    if close := [model for model in table.index[1:] if behind[model] < CLOSE]:
         text += f" The data cannot tell it from {some(close, 4)}."
     else:
         lead = "a clear" if behind.iloc[1] >= 6 else "a modest"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.numerics.blocks import pieces
 from skewkit.processes.kernels import Kernel
 
 NO_MOVES = np.empty((0, 2), np.int64)
@@ -63,16 +64,11 @@ class Solver(ABC):
     def covariance(self, kernel: Kernel, targets: Array) -> Array:
         """Between the targets, given the points, without noise."""
         found = kernel.between(targets, targets)
-        for some in chunks(len(targets), 2**22 // len(self.points)):
+        for some in pieces(len(targets), 2**22 // len(self.points)):
             found[some] -= self.predict(
                 kernel, kernel.between(targets[some], self.points), targets
             )[0]
         return (found + found.T) / 2
-
-
-def chunks(rows: int, size: int) -> list[slice]:
-    size = max(1, size)
-    return [slice(first, first + size) for first in range(0, rows, size)]
 
 
 def row_sums(whitened: Array) -> tuple[Array, Array, float]:

@@ -5,9 +5,10 @@ from scipy.linalg import blas, lapack
 
 from skewkit.core.arrays import Array
 from skewkit.numerics import correlations
+from skewkit.numerics.blocks import pieces
 from skewkit.numerics.threads import in_parallel
 from skewkit.processes.kernels import Kernel
-from skewkit.processes.solvers.base import Solver, Sums, chunks
+from skewkit.processes.solvers.base import Solver, Sums
 
 
 class Dense(Solver):
@@ -30,10 +31,8 @@ class Dense(Solver):
             return Sums(logdet, np.empty(0), gram, np.empty((0, 0, 0)))
         solved = blas.dtrsm(1.0, factor, whitened[:, :active]).T
         inverse = lapack.dpotri(factor, overwrite_c=True)[0].T
-        sites, parts = (
-            kernel.scaled(self.points).T.copy(),
-            np.empty((len(moves), active + 1, len(factor))),
-        )
+        sites = kernel.scaled(self.points).T.copy()
+        parts = np.empty((len(moves), active + 1, len(factor)))
         correlations.contract(sites, kernel.model, moves, inverse, solved, parts)
         half = parts[:, :-1] @ solved.T
         gram_slopes = -np.concatenate(
@@ -54,12 +53,10 @@ class Dense(Solver):
             cross = blas.dtrsm(1.0, factor, cross, trans_a=True, overwrite_b=True)
             if known is not None:
                 cross *= np.arange(len(factor))[:, None] < known[some]
-            means[:, some], variances[some] = (
-                whitened @ cross,
-                1 - np.einsum("ij,ij->j", cross, cross),
-            )
+            means[:, some] = whitened @ cross
+            variances[some] = 1 - np.einsum("ij,ij->j", cross, cross)
 
-        in_parallel(fill, chunks(len(targets), max(256, 2**17 // len(factor))))
+        in_parallel(fill, pieces(len(targets), max(256, 2**17 // len(factor))))
         return means, variances
 
     def leave_one_out(self, kernel: Kernel, values: Array) -> tuple[Array, Array]:

@@ -4,15 +4,16 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.numerics import kalman
+from skewkit.numerics.blocks import pieces
 from skewkit.processes.kernels import Kernel, damping_of
-from skewkit.processes.solvers.base import Solver, Sums, chunks, gathered, row_sums
+from skewkit.processes.solvers.base import Solver, Sums, gathered, row_sums
 
 
 class Kalman(Solver):
     def sums(self, kernel: Kernel, columns: Array, moves: Array, active: int) -> Sums:
         gaps, derivatives = _gaps(kernel, self.points), len(moves) + 1 if active else 0
         state, parts = kalman.initial_state(len(columns), derivatives), []
-        for some in chunks(len(gaps), 4096):
+        for some in pieces(len(gaps), 4096):
             out = np.empty((len(columns) + derivatives * (active + 1) + 1, len(gaps[some])))
             values = columns[:, some].copy()
             kalman.whiten(gaps[some], _damping(kernel), kernel.noise, values, active, state, out)

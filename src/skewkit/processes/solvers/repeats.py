@@ -60,9 +60,8 @@ class Repeats(Solver):
         variances = np.maximum(variances - kernel.noise / counts, 0)
         gains = variances / (kernel.noise + (counts - 1) * variances)
         surprise = self._spread(counts * (means - prior) + prior) - values
-        return self._spread(prior) + self._spread(gains) * surprise, self._spread(
-            kernel.noise * (1 + gains)
-        )
+        predicted = self._spread(prior) + self._spread(gains) * surprise
+        return predicted, self._spread(kernel.noise * (1 + gains))
 
     def draw(self, kernel: Kernel, normals: Array) -> Array:
         means = self._means(normals)

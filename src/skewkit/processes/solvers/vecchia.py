@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.numerics.blocks import pieces
 from skewkit.numerics.nearest import Tree
 from skewkit.numerics.threads import in_parallel
 from skewkit.numerics.vecchia import condition
 from skewkit.processes.kernels import Kernel
-from skewkit.processes.solvers.base import NO_MOVES, Solver, Sums, chunks, gathered, row_sums
+from skewkit.processes.solvers.base import NO_MOVES, Solver, Sums, gathered, row_sums
 from skewkit.processes.solvers.dense import Dense
 
 _FIRST = 200  # These points of the ordering lie far apart, and so say most about long ranges.
@@ -77,7 +78,7 @@ class Vecchia(Solver):
                     condition(sites, table[some], model, kernel.noise, moves, columns, active)
                 )
 
-        return in_parallel(add, chunks(len(table), 2048))
+        return in_parallel(add, pieces(len(table), 2048))
 
     def _weights(self, kernel: Kernel, sites: Array, table: Array) -> tuple[Any, Array]:
         """A sparse matrix that gives each row's mean from the points, and each row's variance."""
@@ -103,7 +104,7 @@ class Vecchia(Solver):
             weights, variances[some] = self._weights(kernel, sites, table)
             means[some] = weights @ values
 
-        in_parallel(fill, chunks(len(targets), 1024))
+        in_parallel(fill, pieces(len(targets), 1024))
         return means.T, variances
 
     def _nearest(self, tree: Tree, targets: Array, count: int, known: Array | None = None) -> Array:
@@ -156,7 +157,7 @@ class Vecchia(Solver):
         def rows(some: slice) -> tuple[Any, Array]:
             return self._weights(kernel, sites, table[some])
 
-        weights, variances = zip(*in_parallel(rows, chunks(len(order), 4096)), strict=True)
+        weights, variances = zip(*in_parallel(rows, pieces(len(order), 4096)), strict=True)
         system = sparse.eye_array(len(order)) - sparse.vstack(weights)[:, order]
         shocks = np.sqrt(np.maximum(np.concatenate(variances), 0))[:, None] * normals.T
         return spsolve_triangular(system.tocsr(), shocks, unit_diagonal=True)[self._ranks].T

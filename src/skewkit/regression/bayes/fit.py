@@ -17,7 +17,8 @@ from skewkit.regression.bayes.result import BayesianRegression
 from skewkit.regression.bayes.scores import LaterScores
 from skewkit.regression.bayes.skewness import SLANT_LIMIT
 from skewkit.regression.bayes.surface import Surface, first_box
-from skewkit.regression.design import Design, Rows
+from skewkit.regression.design import Design
+from skewkit.regression.rows import Rows
 
 
 @np.errstate(all="ignore")

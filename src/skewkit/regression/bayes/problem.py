@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.numerics.blocks import pieces
 from skewkit.numerics.elementary import LOG_2PI
 
 _BLOCK = 2048
@@ -18,7 +19,7 @@ _BLOCK = 2048
 
 def blocks(count: int) -> list[slice]:
     """Slices of the rows that fit in the processor's cache."""
-    return [slice(first, min(count, first + _BLOCK)) for first in range(0, count, _BLOCK)]
+    return pieces(count, _BLOCK)
 
 
 class Belief(NamedTuple):

@@ -2,29 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations
-from skewkit.core.results import Block, Heading, Result, Table
-from skewkit.core.text import counted
+from skewkit.core.results import Block, Heading, Table
 from skewkit.distributions.registry import law_for
 from skewkit.distributions.scale_mixture import ScaleMixture
-from skewkit.fitting.result import CRITERIA, charge
+from skewkit.fitting.criteria import CRITERIA, Maximised
 from skewkit.regression.design import Design
 from skewkit.regression.ml.joint import JointPrediction, placed
 from skewkit.regression.ranking import Ranking, rank
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MLRegression(Result):
+class MLRegression(Maximised):
     """The result of `regress` with `method="ml"`.
+
+    With skewed errors, "Intercept" in `params` is the location's, "Intercept (mean)" the mean's.
 
     Attributes:
         observed: The outcomes of the rows that were used, and which rows were dropped.
@@ -73,32 +71,12 @@ class MLRegression(Result):
         return self.design.formula
 
     @property
-    def params(self) -> "pd.DataFrame":
-        """Each parameter's `estimate` and `stderr`, and `lower` and `upper` 95% limits.
-
-        With skewed errors, "Intercept" is the location's and "Intercept (mean)" is the mean's.
-        """
-        return self.estimates.frame()
-
-    @property
     def columns(self) -> tuple[str, ...]:
         return self.observed.names
 
     @property
     def n_obs(self) -> int:
         return len(self.linear)
-
-    @property
-    def aic(self) -> float:
-        return self._criterion("aic")
-
-    @property
-    def bic(self) -> float:
-        return self._criterion("bic")
-
-    @property
-    def edc(self) -> float:
-        return self._criterion("edc")
 
     @property
     def icl(self) -> float:
@@ -166,9 +144,6 @@ class MLRegression(Result):
         stretch = precision**-0.5
         return linear + np.outer(1 - stretch, normal(**kept).mean()), stretch
 
-    def _criterion(self, name: str) -> float:
-        return charge(name, self.n_params, self.n_obs) - 2 * self.loglik
-
     def _exact(self) -> Array:
         values, upper = self.observed.values, self.observed.upper
         return values if upper is None else np.where(values == upper, values, np.nan)
@@ -178,11 +153,7 @@ class MLRegression(Result):
 
     def blocks(self) -> list[Block]:
         censored = np.count_nonzero(np.isnan(self._exact()))
-        criteria = ", ".join(f"{name.upper()} {getattr(self, name):.2f}" for name in CRITERIA[:3])
         return [
             Heading(f"{self.formula}: {self.family} errors, by maximum likelihood ({self.status})"),
-            self.estimates,
-            f"Log-likelihood {self.loglik:.4f} with {counted(self.n_params, 'parameter')} and "
-            f"{counted(self.n_obs, 'observation')}{f', {censored:,} censored' * bool(censored)}.",
-            f"{criteria}.",
+            *self._figures(f", {censored:,} censored" if censored else ""),
         ]

@@ -25,7 +25,7 @@ from skewkit.numerics.intervals import Density
 from skewkit.numerics.symmetric import Symmetric
 
 _COLUMN_COST = 12  # Rough nanoseconds for one value.
-_LOG_LAST = np.array([1, 2, 3, 4, 0])
+_LOG_LAST = np.array([1, 2, 3, 4, 0])  # From the lanes of `nodes` to those of `sums`.
 _POWER_MARGIN = 10.0  # A bimodal power's standard error grows about as this plus the power.
 
 
@@ -114,16 +114,14 @@ class PowerNormalLikelihood(KinkedLikelihood):
     def empirical_information(self, points: Array, sample: Sample) -> Array:
         layout = self._layout
         upper = self._totals(layout.expand(points), sample, layout.kinks, (4 * layout.dim,) * 2)
-        return np.where(np.tri(4 * layout.dim, dtype=bool), upper.mT, upper)[
-            :, layout.slots[:, None], layout.slots
-        ]
+        whole = np.where(np.tri(4 * layout.dim, dtype=bool), upper.mT, upper)
+        return whole[:, layout.slots[:, None], layout.slots]
 
     def expected_information(self, point: Array, sample: Sample) -> Array:
         if sample.censoring:
             raise DataError("Censored values have no information 'expected'; choose 'observed'.")
-        return self.empirical_information(
-            point[None], expected_sample(self._layout, point, sample)
-        )[0]
+        expected = expected_sample(self._layout, point, sample)
+        return self.empirical_information(point[None], expected)[0]
 
     def kink_information(self, point: Array, sample: Sample) -> Array:
         layout, found = self._layout, np.zeros(self.size)
@@ -144,9 +142,8 @@ class PowerNormalLikelihood(KinkedLikelihood):
         self, point: Array, curvature: Curvature, gradient: Array, sample: Sample
     ) -> list[tuple[Array, Box]]:
         full = self._layout.expand(point[None])[0]
-        scales, cusps = np.array([np.exp(full[SCALE]), self._layout.cusps(full)])[
-            :, self._kinked_columns
-        ]
+        scales = np.exp(full[SCALE])[self._kinked_columns]
+        cusps = self._layout.cusps(full)[self._kinked_columns]
         own = zip(self._columns, scales, cusps, strict=True)
         kinked = dict(zip(self._places.tolist(), own, strict=True))
         return promising_cells(point, self.box, curvature, gradient, kinked, sample.rows)

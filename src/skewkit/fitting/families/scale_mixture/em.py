@@ -17,10 +17,8 @@ def em_step(layout: Layout, terms: Array, totals: Array, tail: Array) -> Compone
     uzz = np.empty((*uz.shape, dim))
     rows, columns = layout.triangle
     uzz[..., rows, columns] = uzz[..., columns, rows] = products
-    slant, factor = (
-        terms[:, :, sums.SLANT, :dim],
-        terms[:, :, sums.FACTOR : sums.FACTOR + dim, :dim],
-    )
+    slant = terms[:, :, sums.SLANT, :dim]
+    factor = terms[:, :, sums.FACTOR : sums.FACTOR + dim, :dim]
 
     def along(vectors: Array) -> Array:
         return (slant * vectors).sum(axis=-1, keepdims=True)

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.distributions.scale_mixture import HALF_NORMAL_MEAN
 from skewkit.fitting.families.scale_mixture.layout import Components
-
-_MEAN = np.sqrt(2 / np.pi)  # of the half-normal
 
 
 def outer(vectors: Array) -> Array:
@@ -49,19 +48,18 @@ class Moments(NamedTuple):
         tilt = parts.shape / sds(parts.scatter)
         pull = times(parts.scatter, tilt)
         square = abs((pull * tilt).sum(axis=-1, keepdims=True))
-        shift = _MEAN * pull / np.sqrt(1 + square)
+        shift = HALF_NORMAL_MEAN * pull / np.sqrt(1 + square)
         covariance = definite(parts.scatter - outer(shift))
         slant = times(np.linalg.cholesky(covariance).mT, tilt)
-        slant *= np.sqrt((1 + square) / (1 + (1 - _MEAN**2) * square))
+        slant *= np.sqrt((1 + square) / (1 + (1 - HALF_NORMAL_MEAN**2) * square))
         return cls(parts.weights, parts.loc + shift, covariance, slant, parts.tail)
 
     def components(self) -> Components:
         factor = np.linalg.cholesky(self.covariance)
         square = (self.slant**2).sum(axis=-1, keepdims=True)
-        kept = 1 + (1 - _MEAN**2) * square
-        shift = _MEAN * times(factor, self.slant) / np.sqrt(kept)
+        kept = 1 + (1 - HALF_NORMAL_MEAN**2) * square
+        shift = HALF_NORMAL_MEAN * times(factor, self.slant) / np.sqrt(kept)
         scatter = definite(self.covariance + outer(shift))
-        tilt = np.linalg.solve(factor.mT, self.slant[..., None])[..., 0] * np.sqrt(
-            kept / (1 + square)
-        )
+        tilt = np.linalg.solve(factor.mT, self.slant[..., None])[..., 0]
+        tilt *= np.sqrt(kept / (1 + square))
         return Components(self.weights, self.mean - shift, scatter, tilt * sds(scatter), self.tail)

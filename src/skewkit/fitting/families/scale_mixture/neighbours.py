@@ -26,9 +26,8 @@ def _turned(at: Moments, rng: np.random.Generator) -> Moments:
     own = turned.slant[index, index % groups]
     own /= np.linalg.norm(own, axis=1, keepdims=True) + 1e-300
     noise = rng.normal(size=own.shape) * np.where(keep < 0, 1e-9, dim**-0.5)
-    turned.slant[index, index % groups] = random_slants(rng, keep * own + noise) * np.maximum(
-        1, keep / 2
-    )
+    slants = random_slants(rng, keep * own + noise)
+    turned.slant[index, index % groups] = slants * np.maximum(1, keep / 2)
     return turned
 
 
@@ -76,9 +75,8 @@ def crowded_runs(sample: Sample, density: Array) -> list[tuple[float, float, flo
     last = np.minimum(first + lengths, sample.rows)
     count, expected = seen[last] - seen[first], due[last] - due[first] + 1e-9
     gain = count * np.log(count / expected) - (count - expected)
-    gain[
-        ~(count > np.maximum(expected, 5)) | (edges[last] - edges[first] < 2 * sample.steps[0])
-    ] = 0
+    crowded = count > np.maximum(expected, 5)
+    gain[~crowded | (edges[last] - edges[first] < 2 * sample.steps[0])] = 0
     runs = []
     for band in (slice(0, 4), slice(0, 4), slice(4, 7), slice(7, None)):
         if gain[band].max(initial=0) > 1.5:

@@ -38,9 +38,8 @@ def _partitions(sample: Sample, rng: np.random.Generator, count: int, groups: in
     small = every[3::4]
     around = distances(rng.integers(rows, size=(len(small), 6)))
     least = min(rows // 2, max(3 * sample.dim + 2, rows // 32))
-    sizes = np.exp(rng.uniform(np.log(least), np.log(max(least, rows // 5)), len(small))).astype(
-        int
-    )
+    most = max(least, rows // 5)
+    sizes = np.exp(rng.uniform(np.log(least), np.log(most), len(small))).astype(int)
     for start, distance, size in zip(small, around, sizes, strict=True):
         radius = np.partition(distance, size, axis=1)[:, size]
         inside = distance <= radius[:, None]

@@ -1,4 +1,4 @@
-"""Dates as days since 1970, and categories as codes."""
+"""Dates as days since 1970, and back."""
 
 import re
 from typing import Any
@@ -7,14 +7,15 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
-from skewkit.core.text import listed
 
-_MILLISECONDS = 86_400_000
+_MILLISECONDS = 86_400_000  # In a day.
+_DAY = np.timedelta64(1, "D")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_DATES = ("date", "datetime", "datetime64", "period")
+DATES = ("date", "datetime", "datetime64", "period")
+DURATIONS = ("timedelta", "timedelta64")
 
 
-def _kind(column: Any) -> str:
+def kind_of(column: Any) -> str:
     """What a column holds, in pandas's words; "number" spares importing it."""
     if getattr(getattr(column, "dtype", None), "kind", "O") in "fiu":
         return "number"
@@ -34,7 +35,7 @@ def _cells(column: Any) -> Any:
 def _stamps(column: Any, utc: bool = False) -> Any:
     import pandas as pd
 
-    if _kind(column) == "period":
+    if kind_of(column) == "period":
         return pd.PeriodIndex(column).to_timestamp()
     cells = column if hasattr(column, "iloc") else _cells(column)
     return pd.DatetimeIndex(pd.to_datetime(cells, format="ISO8601", utc=utc))
@@ -42,8 +43,8 @@ def _stamps(column: Any, utc: bool = False) -> Any:
 
 def zone_of(column: Any) -> str | None:
     """The time zone of a column of dates, "" if it has none, or None if it is not dates."""
-    kind = _kind(column)
-    if kind not in _DATES and not (kind == "string" and _ISO_DATE.search(str(_cells(column)[:5]))):
+    kind = kind_of(column)
+    if kind not in DATES and not (kind == "string" and _ISO_DATE.search(str(_cells(column)[:5]))):
         return None
     try:
         zone = str(_stamps(column).tz or "")
@@ -55,11 +56,10 @@ def zone_of(column: Any) -> str | None:
 
 def as_days(column: Any, name: str, zone: str | None) -> Any:
     """Dates, if there is a `zone`, and durations in days. Anything else is left as it is."""
-    kind = _kind(column)
+    kind = kind_of(column)
     if zone is None:
-        lasting = kind.startswith("timedelta")
-        return np.asarray(column, "timedelta64[us]") / np.timedelta64(1, "D") if lasting else column
-    if kind in (*_DATES, "string"):
+        return np.asarray(column, "timedelta64[us]") / _DAY if kind in DURATIONS else column
+    if kind in (*DATES, "string"):
         for utc in (False, True):
             try:
                 stamps = _stamps(column, utc)
@@ -67,41 +67,14 @@ def as_days(column: Any, name: str, zone: str | None) -> Any:
                     stamps = stamps.tz_localize(zone)
             except ValueError:
                 continue
-            ticks = stamps.tz_localize(None) if not zone else stamps.tz_convert(None)
-            return (ticks.as_unit("us").to_numpy() - np.datetime64(0, "us")) / np.timedelta64(
-                1, "D"
-            )
+            ticks = stamps.tz_convert(None) if zone else stamps.tz_localize(None)
+            return (ticks.as_unit("us").to_numpy() - np.datetime64(0, "us")) / _DAY
     raise DataError(f"Column {name!r} must hold dates, such as 2024-03-31, in every row.")
 
 
 def as_dates(days: Array, zone: str) -> Any:
+    """The inverse of `as_days`, to the millisecond."""
     import pandas as pd
 
     stamps = pd.DatetimeIndex(np.rint(days * _MILLISECONDS).astype("datetime64[ms]"))
     return stamps.tz_localize("UTC").tz_convert(zone) if zone else stamps
-
-
-def levels_of(column: Any) -> tuple[str, ...]:
-    """The categories of a column of text or truth values, or of a categorical one."""
-    if _kind(column) not in ("string", "categorical", "boolean"):
-        return ()
-    labels, missing = _labels(column)
-    return tuple(np.unique(labels[~missing]).tolist())
-
-
-def _labels(column: Any) -> tuple[Array, Array]:
-    import pandas as pd
-
-    cells = pd.Series(np.asarray(column, object))
-    labels = cells.map(lambda cell: f"{cell:.15g}" if isinstance(cell, float) else str(cell))
-    return labels.to_numpy(str), cells.isna().to_numpy()
-
-
-def as_codes(column: Any, name: str, levels: tuple[str, ...]) -> Array:
-    labels, missing = _labels(column)
-    if (unknown := ~np.isin(labels, levels) & ~missing).any():
-        raise DataError(
-            f"Column {name!r} holds {str(labels[unknown][0])[:40]!r}, which the fit did not see; "
-            f"it knows {listed(map(repr, levels))}."
-        )
-    return np.where(missing, np.nan, np.searchsorted(levels, labels))
