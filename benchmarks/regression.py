@@ -1,7 +1,6 @@
 """Bayesian regression against PyMC with nutpie, and against least squares.
 
-PyMC runs in the interpreter that SKEWKIT_PYMC_PYTHON names, or else in this one. It samples on
-one core, as skewkit fits on one.
+PyMC runs in the interpreter that SKEWKIT_PYMC_PYTHON names, or else in this one.
 """
 
 import importlib.util
@@ -36,9 +35,7 @@ def sample():
         pm.SkewNormal("y", mu=mean - sd * lag, sigma=scale, alpha=shape, observed=given["y"])
     compiled = nutpie.compile_pymc_model(model)
     start = time.perf_counter()
-    trace = nutpie.sample(
-        compiled, draws=DRAWS, tune=1000, chains=4, cores=1, seed=1, progress_bar=False
-    )
+    trace = nutpie.sample(compiled, draws=DRAWS, tune=1000, chains=4, seed=1, progress_bar=False)
     print(time.perf_counter() - start, float(trace.posterior["skewness"].mean()))
 
 
@@ -70,7 +67,7 @@ def against_pymc():
     theirs, answer = map(float, done.stdout.split()[-2:]) if done.stdout else (None, None)
     return Row(
         "Bayesian regression, 300 rows, formula to summaries",
-        f"PyMC with nutpie, {4 * DRAWS:,} draws, sampling alone, one core",
+        f"PyMC with nutpie, {4 * DRAWS:,} draws, sampling alone",
         ours,
         theirs,
         500,
