@@ -1,0 +1,105 @@
+"""Results are the same on any number of threads, from several at once, and after a fork."""
+
+import json
+import multiprocessing
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import skewkit as sk
+from skewkit.numerics import threads
+
+RNG = np.random.default_rng(0)
+TABLE = pd.DataFrame(RNG.random((20_000, 2)), columns=["x", "y"])
+TABLE["z"] = np.sin(5 * TABLE.x) + sk.SkewT(scale=0.3, shape=3, df=6).rvs(20_000, RNG)
+TABLE["seen"] = sk.Censored(TABLE.z.mask(TABLE.z < 0.9, -np.inf), TABLE.z.clip(0.9)).to_series()
+SITES = TABLE[:3000]
+
+# Each is large enough to be shared between threads.
+CALLS = {
+    "fit": lambda: sk.fit(TABLE.z, "skew-t", 2),
+    "goodness": lambda: sk.fit(TABLE.z, "t").goodness_of_fit(replicates=19, rows=20_000),
+    "ml": lambda: sk.regress("seen ~ x", TABLE, "skew-t"),
+    "process": lambda: sk.fit_process(SITES[["x", "y"]], SITES.z, "exponential", "none"),
+    "normality": lambda: sk.check_normality(TABLE[["x", "z"]][:500], replicates=199),
+}
+
+
+def answer(name):
+    result = sk.regress("z ~ x", TABLE) if name == "bayes" else CALLS[name]()
+    return json.dumps(result.to_dict())
+
+
+def answers():
+    return [answer(name) for name in NAMES]
+
+
+NAMES = [*CALLS, "bayes"]
+
+
+@pytest.fixture(scope="module")
+def use_threads():
+    def forget():
+        threads.thread_count.cache_clear()
+        threads._pool.cache_clear()
+
+    def use(count):
+        patch.setenv("SKEWKIT_THREADS", str(count))
+        forget()
+
+    with pytest.MonkeyPatch.context() as patch:
+        yield use
+    forget()
+
+
+@pytest.fixture(scope="module")
+def expected(use_threads):
+    use_threads(1)
+    found = answers()
+    use_threads(3)
+    return found
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_the_number_of_threads_changes_nothing(expected, name):
+    threads._pool.cache_clear()
+    assert answer(name) == expected[NAMES.index(name)]
+    assert threads._pool.cache_info().currsize, "The call was too small to use threads."
+
+
+def test_calls_from_several_threads_at_once(expected):
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(answer, [name for name in NAMES for _ in range(2)]))
+    assert found[::2] == found[1::2] == expected
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_calls_after_a_fork(expected):
+    answer("fit")  # The parent's pool has threads, which the child will lack.
+    with threads._holding:  # As if another thread were just entering a call.
+        pool = multiprocessing.get_context("fork").Pool(1)
+    with pool:
+        assert pool.apply_async(answers).get(timeout=300) == expected
+
+
+def test_an_interruption_stops_the_items_that_have_not_begun(use_threads):
+    use_threads(3)
+    begun, interrupted, caller = [], threading.Event(), threading.current_thread()
+
+    def work(item):
+        begun.append(item)
+        if threading.current_thread() is caller:
+            raise KeyboardInterrupt
+        interrupted.wait()
+
+    with pytest.raises(KeyboardInterrupt):
+        threads.in_parallel(work, range(100))
+    interrupted.set()
+    threads._pool().shutdown()
+    threads._pool.cache_clear()
+    assert len(begun) <= 3
