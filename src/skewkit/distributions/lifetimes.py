@@ -47,9 +47,12 @@ class Gamma(Univariate):
         from scipy.special import gammainc, gammaincc
 
         z = np.maximum(x, 0) / self.scale
-        below, above = gammainc(self.shape, z), gammaincc(self.shape, z)
-        wanted, other = (above, below) if upper else (below, above)
-        logs = np.where(wanted < 0.5, np.log(wanted), np.log1p(-other))
+        own, other = (gammaincc, gammainc) if upper else (gammainc, gammaincc)
+        wanted = np.asarray(own(self.shape, z))
+        logs, high = np.array(np.log(wanted)), wanted > 0.99
+        if high.any():
+            shapes, points = (np.broadcast_to(each, high.shape)[high] for each in (self.shape, z))
+            logs[high] = np.log1p(-other(shapes, points))
         if (far := (wanted < 1e-280) & (x > 0) & (z < np.inf)).any():
             logs[far] = (self._density_of_log(x)[1] + self._log_mills(x, far, upper))[far]
         return logs
@@ -73,6 +76,11 @@ class Gamma(Univariate):
             abs(z - shape),
         )
         return logs
+
+    def _rough_quantile(self, q: Array, upper: bool) -> Array:
+        from scipy.special import gammainccinv, gammaincinv
+
+        return self.scale * (gammainccinv if upper else gammaincinv)(self.shape, q)
 
     def _draw(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
         return generator.gamma(self.shape, self.scale, size)

@@ -14,6 +14,7 @@ from skewkit.distributions.scale_mixture import (
     UnivariateScaleMixture,
 )
 from skewkit.numerics import skew_normal
+from skewkit.numerics.elementary import LOG_2PI
 from skewkit.numerics.elementwise import elementwise
 from skewkit.numerics.generators import NORMAL
 
@@ -50,6 +51,19 @@ class Normal(UnivariateNormalTails):
 
     family = "normal"
     parameters = (LOC, SCALE)
+
+    def _standard_logpdf(self, z: Array, shape: Values) -> Array:
+        return -0.5 * z * z - LOG_2PI / 2
+
+    def _standard_logcdf(self, z: Array, shape: Values) -> Array:
+        from scipy.special import log_ndtr
+
+        return log_ndtr(z)
+
+    def _quantile(self, q: Array, upper: bool) -> Array:
+        from scipy.special import ndtri
+
+        return self.loc + (-self.scale if upper else self.scale) * ndtri(q)
 
     def _log_hazard(self, x: Array) -> Array:
         from scipy.special import erfcx

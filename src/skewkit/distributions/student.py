@@ -14,6 +14,7 @@ from skewkit.numerics import skew_t
 from skewkit.numerics.elementwise import elementwise
 from skewkit.numerics.generators import STUDENT
 from skewkit.numerics.student import log_gamma_ratio
+from skewkit.numerics.symmetric import Symmetric
 
 __all__ = ["MultivariateSkewT", "MultivariateT", "SkewT", "StudentT"]
 
@@ -61,6 +62,16 @@ class StudentT(UnivariateStudentTails):
 
     family = "t"
     parameters = (LOC, SCALE, DF)
+
+    def _standard_logcdf(self, z: Array, shape: Values) -> Array:
+        if np.size(z) > 1000 and not np.ndim(self.df) and 1 <= self.df <= 1e9:  # Worth a table.
+            return Symmetric("t", float(self.df)).logcdf(z)
+        return super()._standard_logcdf(z, shape)
+
+    def _rough_quantile(self, q: Array, upper: bool) -> Array:
+        from scipy.special import stdtrit
+
+        return self.loc + (-self.scale if upper else self.scale) * stdtrit(self.df, q)
 
 
 class SkewT(UnivariateStudentTails, Centred):

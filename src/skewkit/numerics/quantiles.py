@@ -13,27 +13,51 @@ Evaluate: TypeAlias = Callable[[Array, Array, bool], tuple[Array, Array]]
 _LARGEST = np.finfo(float).max
 _SIGNLESS = np.iinfo(np.int64).max
 
+_REACH, _STEP = 12, 1 / 32  # Of a table, in the log of the odds.
+TABLE_SHARES = 1 / (1 + np.exp(-np.arange(-_REACH, _REACH + _STEP / 2, _STEP)))
+
+
+def interpolate_quantiles(points: Array, log_densities: Array, q: Array, upper: bool) -> Array:
+    """Guesses, by cubics through the quantiles of `TABLE_SHARES`; NaN beyond those."""
+    slopes = _STEP * TABLE_SHARES * (1 - TABLE_SHARES) * np.exp(-log_densities)
+    rise, first, last = np.diff(points), slopes[:-1], slopes[1:]
+    place = (_REACH + np.log(q / (1 - q)) * (-1 if upper else 1)) / _STEP
+    cell = np.fmin(np.fmax(place, 0), len(rise) - 1).astype(int)
+    t, guess = place - cell, (first + last - 2 * rise)[cell]
+    for term in 3 * rise - 2 * first - last, first, points:
+        guess = guess * t + term[cell]
+    return np.where((t >= 0) & (t <= 1), guess, np.nan)
+
 
 def invert_tail(
-    evaluate: Evaluate, q: Array, upper: bool, support: tuple[Any, Any], anchor: tuple[Any, Any]
+    evaluate: Evaluate,
+    q: Array,
+    upper: bool,
+    support: tuple[Any, Any],
+    anchor: tuple[Any, Any],
+    guess: Array | None = None,
 ) -> Array:
     """The points with probability `q` below them, or above them if `upper`.
 
-    The search sets out from `anchor`, a central point and a rough width. Both it and `support`
-    broadcast to the shape of `q`. A quantile beyond the largest float is infinite.
+    The search sets out from any usable `guess`, or from `anchor`, a central point and a rough
+    width. All broadcast to the shape of `q`. A quantile beyond the largest float is infinite.
     """
     out = np.full(q.size, np.nan)
     flat = q.ravel()
     smaller = np.minimum(flat, 1 - flat)
     for side in (False, True):
         chosen = np.flatnonzero(((flat > 0.5) == (side != upper)) & (smaller >= 0))
-        low, high, centre, width = (
-            np.broadcast_to(np.asarray(each, float), q.shape).flat[chosen]
-            for each in (*support, *anchor)
+        if not len(chosen):
+            continue
+        low, high, centre, width, x = (
+            np.broadcast_to(each, q.shape).ravel()[chosen].astype(float, copy=False)
+            if np.ndim(each)
+            else np.full(len(chosen), each, float)
+            for each in (*support, *anchor, np.nan if guess is None else guess)
         )
         # An upper tail is the lower tail of the mirror image.
-        low, high, centre = (-high, -low, -centre) if side else (low, high, centre)
-        root = _solve(evaluate, side, chosen, np.log(smaller[chosen]), low, high, centre, width)
+        low, high, centre, x = (-high, -low, -centre, -x) if side else (low, high, centre, x)
+        root = _solve(evaluate, side, chosen, np.log(smaller[chosen]), low, high, centre, width, x)
         out[chosen] = 0.0 - root if side else root
     return out.reshape(q.shape)
 
@@ -47,6 +71,7 @@ def _solve(
     high: Array,
     centre: Array,
     width: Array,
+    x: Array,
 ) -> Array:
     """Newton's method within a bracket, which is halved whenever a step disappoints.
 
@@ -55,13 +80,18 @@ def _solve(
     """
     root = low.copy()
     active = np.arange(len(root))
-    x = np.where((low < centre) & (centre < high), centre, _halfway(low, high))
+    guessed = (low < x) & (x < high)
+    if not guessed.all():
+        own = np.where((low < centre) & (centre < high), centre, _halfway(low, high))
+        x = np.where(guessed, x, own)
     previous = earlier = np.full(len(root), np.inf)
     going = target > -np.inf
     while going.any():
-        active, x, target, low, high, centre, width, previous, earlier = (
-            each[going] for each in (active, x, target, low, high, centre, width, previous, earlier)
-        )
+        if not going.all():
+            state = active, x, target, low, high, centre, width, previous, earlier
+            active, x, target, low, high, centre, width, previous, earlier = (
+                each[going] for each in state
+            )
         tail, density = evaluate(-x if mirrored else x, chosen[active], mirrored)
         below = tail < target
         low, high = np.where(below, x, low), np.where(below, high, x)
@@ -77,13 +107,14 @@ def _solve(
         inside = (low < proposal) & (proposal < high)
         slight = inside & (abs(step) < 1e-3)  # Between far humps, a tiny error asks for a leap.
         settled = slight & (error < 1e-8) & (error < 1e-3 * previous) & (previous < 1)
+        settled |= guessed[active] & inside & (error < 1e-8) & (abs(step) < 1e-8)
         exact = (error < 2e-14) | ((x + move == x) & (error < 1e-3))
+        polished, done = np.where(slight & (error > 5e-16), proposal, x), settled | exact
+        root[active] = np.where(done, polished, np.where(low == -np.inf, low, high))
+        if done.all():
+            break
         halfway = _halfway(low, high)
-        closed = (halfway == low) | (halfway == high)
-        end = np.where(low == -np.inf, low, high)
-        polished = np.where(slight & (error > 5e-16), proposal, x)
-        root[active] = np.where(settled | exact, polished, end)
-        going = ~(settled | exact | closed)
+        going = ~(done | (halfway == low) | (halfway == high))
 
         progressing = inside & (error < 0.9 * earlier)
         x = np.where(progressing, proposal, halfway)

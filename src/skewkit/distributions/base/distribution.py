@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
@@ -11,8 +12,10 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError, require_integer
 from skewkit.core.plain import Plain
 from skewkit.distributions.parameters import Parameter, Values, common_shape
+from skewkit.numerics.threads import in_parallel, single_threaded_blas
 
 quietly = np.errstate(all="ignore")
+_CHUNK = 32768
 
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(dataclasses.field,))
@@ -72,6 +75,7 @@ class Distribution(Parametrised):
     variants: ClassVar[tuple[str, ...]] = ()
     #: Those of its families whose fit depends on units, and which `compare` tries only if asked.
     unit_bound: ClassVar[tuple[str, ...]] = ()
+    _point_axes: ClassVar[int] = 0
 
     @property
     @abstractmethod
@@ -86,17 +90,17 @@ class Distribution(Parametrised):
     @quietly
     def logpdf(self, x: Values) -> Values:
         """The log of the density, which stays accurate where the density underflows."""
-        return self._logpdf(self._points(x))[()]
+        return self._map(lambda law, at: law._logpdf(at), self._points(x))
 
     @quietly
     def pdf(self, x: Values) -> Values:
         """The density."""
-        return np.exp(self._logpdf(self._points(x)))
+        return self._map(lambda law, at: np.exp(law._logpdf(at)), self._points(x))
 
     @quietly
     def cdf(self, x: Values) -> Values:
         """P(X <= x), in every column at once if there are several."""
-        return self._cdf(self._points(x))[()]
+        return self._map(lambda law, at: law._cdf(at), self._points(x))
 
     @quietly
     def mean(self) -> Values:
@@ -120,6 +124,26 @@ class Distribution(Parametrised):
                 f"random_state must be a seed of 0 or more or a generator, not {random_state!r}."
             ) from None
         return np.asarray(self._draw(generator, shape))[()]
+
+    def _map(self, formula: Callable[[Self, Array], Array], points: Array) -> Values:
+        """`formula(self, points)`. Many points go in chunks, for the cache and for threads."""
+        own = points.shape[points.ndim - self._point_axes :]
+        shape = points.shape[: points.ndim - self._point_axes]
+        shape = np.broadcast_shapes(shape, self.batch_shape) if self.batch_shape else shape
+        size, step = math.prod(shape), max(_CHUNK // math.prod(own), 4096)
+        if size <= step:
+            return formula(self, points)[()]
+        flat, out = np.broadcast_to(points, shape + own).reshape(size, *own), np.empty(size)
+
+        @quietly
+        def fill(first: int) -> None:
+            last = min(first + step, size)
+            law = self._select(shape, np.arange(first, last)) if self.batch_shape else self
+            out[first:last] = formula(law, flat[first:last])
+
+        with single_threaded_blas():
+            in_parallel(fill, range(0, size, step))
+        return out.reshape(shape)
 
     @abstractmethod
     def _points(self, x: Values) -> Array: ...

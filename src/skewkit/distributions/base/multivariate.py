@@ -15,6 +15,8 @@ from skewkit.distributions.parameters import Parameter, Values, as_numbers, comm
 class Multivariate(Distribution):
     """A law of several columns, which lie along the last axis of every argument."""
 
+    _point_axes = 1
+
     def __post_init__(self) -> None:
         super().__post_init__()
         values = vars(self)

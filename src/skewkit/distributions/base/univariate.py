@@ -1,6 +1,7 @@
 """The methods of a law of one column."""
 
 from abc import abstractmethod
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from skewkit.core.errors import DataError, require_integer
 from skewkit.distributions.base.distribution import Distribution, quietly
 from skewkit.distributions.parameters import Values, as_numbers, common_shape
 from skewkit.numerics.modes import find_modes
-from skewkit.numerics.quantiles import invert_tail
+from skewkit.numerics.quantiles import TABLE_SHARES, interpolate_quantiles, invert_tail
 
 
 class Univariate(Distribution):
@@ -32,32 +33,32 @@ class Univariate(Distribution):
     @quietly
     def logcdf(self, x: Values) -> Values:
         """log P(X <= x)."""
-        return self._log_tail(self._points(x), upper=False)[()]
+        return self._map(lambda law, at: law._log_tail(at, upper=False), self._points(x))
 
     @quietly
     def logsf(self, x: Values) -> Values:
         """log P(X > x)."""
-        return self._log_tail(self._points(x), upper=True)[()]
+        return self._map(lambda law, at: law._log_tail(at, upper=True), self._points(x))
 
     @quietly
     def sf(self, x: Values) -> Values:
         """P(X > x), accurate however small it is."""
-        return np.exp(self._log_tail(self._points(x), upper=True))
+        return self._map(lambda law, at: np.exp(law._log_tail(at, upper=True)), self._points(x))
 
     @quietly
     def hazard(self, x: Values) -> Values:
         """The density divided by P(X > x)."""
-        return np.exp(self._log_hazard(self._points(x)))
+        return self._map(lambda law, at: np.exp(law._log_hazard(at)), self._points(x))
 
     @quietly
     def ppf(self, q: Values) -> Values:
         """The value with probability `q` below it; NaN if `q` is outside [0, 1]."""
-        return self._quantile(self._points(q, "q"), upper=False)[()]
+        return self._map(lambda law, at: law._quantile(at, upper=False), self._points(q, "q"))
 
     @quietly
     def isf(self, q: Values) -> Values:
         """The value with probability `q` above it; NaN if `q` is outside [0, 1]."""
-        return self._quantile(self._points(q, "q"), upper=True)[()]
+        return self._map(lambda law, at: law._quantile(at, upper=True), self._points(q, "q"))
 
     def median(self) -> Values:
         return self.ppf(0.5)
@@ -153,10 +154,23 @@ class Univariate(Distribution):
             law = self._select(q.shape, chosen)
             return law._log_tail(x, side), law._logpdf(x)
 
-        return invert_tail(evaluate, q, upper, self._support(), self._anchor())
+        if q.size > 3 * len(TABLE_SHARES) and not self.batch_shape:
+            guess: Array | None = interpolate_quantiles(*self._quantile_table, q, upper)
+        else:
+            guess = self._rough_quantile(q, upper)
+        return invert_tail(evaluate, q, upper, self._support(), self._anchor(), guess)
+
+    def _rough_quantile(self, q: Array, upper: bool) -> Array | None:
+        """Where the search for quantiles sets out, if a formula is nearly right."""
+        return None
+
+    @cached_property
+    def _quantile_table(self) -> tuple[Array, Array]:
+        points = self._quantile(TABLE_SHARES, upper=False)
+        return points, self._logpdf(points)
 
     def _draw(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
-        return self._quantile(np.asarray(generator.random(size)), upper=False)
+        return np.asarray(self.ppf(generator.random(size)))
 
     def _modes(self) -> Array:
         return find_modes(self._logpdf, self._mode_grid(len(self.batch_shape)))
