@@ -158,7 +158,7 @@ def test_a_large_offset_is_not_collinearity(table):
         ("y ~ 0", "no terms"),
         ("x + z", "needs a response"),
         ("y ~ x +", "cannot be read"),
-        ("y ~ (x | g)", "cannot be read"),
+        ("y ~ (x | g)", "random effects"),
         ("y ~ x ~ z", "cannot be read"),
         ("y ~ log(x", "cannot be read"),
         (None, "must be text"),
@@ -178,7 +178,7 @@ def test_bad_new_rows(table):
         ({"x": [1, 0]}, "is -inf in row 2"),
         ({"z": ["a", "b"]}, "'z' was fitted as numbers"),
         ({"z": [1]}, "'z' has 1"),
-        ({"z": 1}, "one value in each row"),
+        ({"z": np.ones((2, 2))}, "one number in each row"),
     ]:
         with pytest.raises(DataError, match=message):
             design.new_rows(good | change)

@@ -20,7 +20,7 @@ class KappaLogTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
     """Make each feature more nearly normal by ln_kappa(x / scale), fitted by maximum likelihood.
 
     Values may not be negative, and missing ones stay missing. Zeros are fitted as censored below
-    the least positive value. Under half of that value the curve runs straight on to 0, so that
+    the least positive value. A little below that value the curve runs straight on to 0, so that
     a zero has a finite image. A feature with under four distinct positive values gets the log.
 
     Args:
@@ -65,7 +65,7 @@ class KappaLogTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
             x = x[~np.isnan(x)]
             column = Censored(x, np.maximum(x, least), name)
             found = fit(column, "scaled-kappa-lognormal", fixed=fixed).dist
-        return found.kappa, found.scale, least / 2
+        return found.kappa, found.scale, least / 2 ** (1 / max(1, found.kappa))
 
     def _not_negative(self, X: Array) -> Array:
         check_non_negative(np.nan_to_num(X), type(self).__name__)

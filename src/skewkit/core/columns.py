@@ -91,6 +91,8 @@ def read_numbers(column: Any, label: str) -> tuple[Array, Array | None]:
         raise DataError(f"{label} must hold one number in each row.")
     if array.dtype.kind in "fiu":
         return array.astype(float, copy=False), None
+    if array.dtype.kind == "m":
+        raise DataError(f"{label} holds durations; divide it by a unit, as in Timedelta('1h').")
     return _read_cells(np.array(column, dtype=object) if array.dtype.kind in "US" else array, label)
 
 

@@ -42,6 +42,12 @@ def require_integer(name: str, value: object, low: int, high: int | None = None)
     raise DataError(f"{name} must be a whole number {limits}, not {value!r}.")
 
 
+def require_flag(name: str, value: Any, *, or_none: bool = False) -> None:
+    """Refuse anything but True or False. The text "no" would otherwise count as true."""
+    if not (value is None and or_none) and (hasattr(value, "__len__") or value not in (0, 1)):
+        raise DataError(f"{name} must be {'None, ' * or_none}True or False, not {value!r}.")
+
+
 def require_extra(module: str, extra: str, purpose: str) -> Any:
     """Import a module that only an extra installs."""
     try:

@@ -16,6 +16,8 @@ PathName: TypeAlias = str | os.PathLike[str]
 @contextmanager
 def file_errors(action: str, path: PathName) -> Iterator[None]:
     """Report a failure to read or write as a `DataError`."""
+    if not isinstance(path, str | os.PathLike):  # `open` would take a number for an open file.
+        raise DataError(f"The path must be a file's name, but its type is {type(path).__name__}.")
     try:
         yield
     except OSError as error:

@@ -85,14 +85,20 @@ class Observations(Plain):
                 f"The data has {counted(rows, 'complete row')} of {counted(self.dim, 'column')}; "
                 "it needs more rows than columns."
             )
+        high = self.values.max(axis=0)
+        low = (self.values if self.upper is None else self.upper).min(axis=0)
+        reach = high / 2 - low / 2
+        # A density, or a step beyond the data, would overflow.
+        if (extreme := (reach > 0) & ((reach < 1e-306) | (reach > 1e306))).any():
+            raise DataError(
+                f"Column {self.names[extreme.argmax()]!r} is too large or too small to compute "
+                "with; change its units."
+            )
         if self.upper is not None:
-            self._require_apart(self.values.max(axis=0), self.upper.min(axis=0))
+            self._require_apart(high, low)
             return
-        low, high = self.values.min(axis=0), self.values.max(axis=0)
         size = np.maximum(abs(low), abs(high))
-        for name, value, same in zip(
-            self.names, low, high / 2 - low / 2 <= size * 4e-16, strict=True
-        ):
+        for name, value, same in zip(self.names, low, reach <= size * 4e-16, strict=True):
             if same:
                 raise DataError(f"Column {name!r} is constant: every value is {value:.10g}.")
         if self.dim > 1:

@@ -121,6 +121,7 @@ class WarpedLaw(Univariate):
         else:
             return [1.0, *(self._integrated(power) for power in range(1, order + 1))]
         unit = np.exp(warp.log_rise(centre, -np.inf) - warp.log_rise(centre, width))
+        unit = np.where(first == np.inf, 1.0, unit)  # It may have underflowed.
         moments: list[Values] = [1.0, self._each(first * unit), self._each(second * unit * unit)]
         if len(extreme := np.flatnonzero(~(self._each(second) > 1e-290))):
             law = self._select(self.batch_shape, extreme)
@@ -192,4 +193,5 @@ def _shifted(moments: list[Values], shift: Values, scale: Values) -> Values:
         float(math.comb(order, power)) * np.power(shift, order - power) * scale**power * moment
         for power, moment in enumerate(moments)
     )
+    total = np.where(np.isposinf(shift), np.inf, total)  # Even the median overflows.
     return np.where(np.isfinite(moments[-1]), total, moments[-1])

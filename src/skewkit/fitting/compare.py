@@ -64,6 +64,7 @@ def compare(
         for family in (suited if families is None else _several(families))
         for count in counts
     ]
+    models = list({(model.family, model.components): model for model in models}.values())
     if not models:
         raise DataError("There is nothing to compare: families or components is empty.")
     settings = chosen_settings(
@@ -125,4 +126,4 @@ def _attempt(fitter: Fitter, others: list[Fit], criterion: str, model: Model) ->
 
 def _several(value: Any) -> list[Any]:
     many = isinstance(value, Iterable) and not isinstance(value, str)
-    return list(dict.fromkeys(value)) if many else [value]
+    return list(value) if many else [value]

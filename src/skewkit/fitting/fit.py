@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skewkit.core import progress
-from skewkit.core.errors import DataError, require_choice, require_integer
+from skewkit.core.errors import DataError, require_choice, require_flag, require_integer
 from skewkit.core.observations import Observations, observe
 from skewkit.core.text import counted, listed
 from skewkit.distributions.parameters import as_numbers
@@ -99,8 +99,7 @@ def fitter_for(data: Any, weights: Any, options: "Options") -> "Fitter":
 def checked(model: Model) -> Model:
     require_choice("family", model.family, family_names())
     for name in "shared_tails", "common_scale":
-        if getattr(model, name) not in (True, False):
-            raise DataError(f"{name} must be True or False, not {getattr(model, name)!r}.")
+        require_flag(name, getattr(model, name))
     components = require_integer("components", model.components, 1, MAX_COMPONENTS)
     fixed = {name: as_numbers(value, name).tolist() for name, value in model.fixed.items()}
     return replace(model, components=components, fixed=fixed)
@@ -126,8 +125,7 @@ class Options:
     information: str = "observed"
 
     def __post_init__(self) -> None:
-        if self.penalty not in (None, True, False):
-            raise DataError(f"penalty must be None, True or False, not {self.penalty!r}.")
+        require_flag("penalty", self.penalty, or_none=True)
         require_integer("seed", self.seed, 0)
         if self.starts is not None:
             require_integer("starts", self.starts, 1, 10_000)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _LEVELS = (np.arange(100) + 0.5) / 100
+_MOST_KAPPAS = 10_000
 
 
 @quietly
@@ -41,6 +42,8 @@ def kappa_profile(
     """
     sample, likelihood = _prepared(data, weights, scale, "the profile over kappa")
     kappas = _grid(likelihood) if kappas is None else np.ravel(KAPPA.checked(kappas))
+    if len(kappas) > _MOST_KAPPAS:
+        raise DataError(f"A profile takes up to {_MOST_KAPPAS:,} kappas; use a coarser grid.")
     likelihood.require_finite(kappas.max(initial=0))
     points = np.array([likelihood.profiled(sample, likelihood.pivot, kappa) for kappa in kappas])
     points = points.reshape(-1, 4)[:, :3]

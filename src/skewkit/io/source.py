@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
-from os import PathLike
 from typing import IO
 
 from charset_normalizer import from_bytes
@@ -58,8 +57,6 @@ class Text(io.TextIOBase):
 @contextmanager
 def open_bytes(path: PathName) -> Iterator[IO[bytes]]:
     """Open a file, or standard input if `path` is "-"."""
-    if not isinstance(path, str | PathLike):
-        raise DataError(f"The path must be a file's name, but its type is {type(path).__name__}.")
     with file_errors("read", path), ExitStack() as stack:
         file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
         if path == "-" or not file.seekable():

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from skewkit.core.arrays import Array, telling_positions
-from skewkit.core.errors import DataError, require_choice, require_integer
+from skewkit.core.errors import DataError, require_choice, require_flag, require_integer
 from skewkit.core.groups import Groups, by_group
 from skewkit.core.observations import Observations
 from skewkit.core.results import Table
@@ -71,6 +71,7 @@ def check_normality(
     Raises:
         DataError: If there are too few rows, or a column is constant, collinear or censored.
     """
+    require_flag("standardize", standardize)
     if subsample is not None:
         subsample = require_integer("subsample", subsample, *SUBSAMPLE_LIMITS)
     request = _Request(

@@ -38,7 +38,8 @@ def copula_entropy(data: Any, k: int = 3, seed: int = 0) -> float:
     # Single precision holds mid-ranks exactly up to 2**23, and a tree slows as columns are added.
     if rows > (most := max(100_000, 32_000_000 // observed.dim**2)):
         raise DataError(
-            f"Copula entropy takes at most {most:,} rows of {observed.dim} columns, not {rows:,}."
+            f"Copula entropy takes at most {most:,} rows of {observed.dim} columns, not {rows:,}; "
+            "give it a random sample of them."
         )
     k = require_integer("k", k, 1, min(rows - 1, MAX_NEIGHBOURS))
     random = generator(require_integer("seed", seed, 0), Stream.TIES)

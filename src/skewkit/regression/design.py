@@ -21,7 +21,7 @@ from skewkit.regression.formula import Formula
 from skewkit.regression.matrix import model_matrix
 from skewkit.regression.responses import on_data_scale, unwrap, warped
 from skewkit.regression.rows import NewRows, Rows
-from skewkit.regression.variables import Factor, as_factor, read_variable
+from skewkit.regression.variables import Factor, as_factor, holds_dates, read_variable
 
 _parsed = lru_cache(maxsize=32)(Formula)
 
@@ -35,6 +35,7 @@ class Design(Plain):
         terms: The names of the matrix's columns. Any "Intercept" is the first.
         levels: Those of each factor.
         learned: The state of each transform such as `center(x)`.
+        dates: The input columns that held dates.
     """
 
     formula: str
@@ -42,6 +43,7 @@ class Design(Plain):
     terms: tuple[str, ...]
     levels: Mapping[str, tuple[str, ...]]
     learned: Mapping[str, Mapping[str, Any]]
+    dates: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         _ = self._parts  # A formula that is not allowed is refused as soon as it is loaded.
@@ -75,13 +77,24 @@ class Design(Plain):
         return on_data_scale(law, self.warps[response])
 
     def new_rows(self, data: Any, precision_weights: Any = None) -> NewRows:
-        """The matrix for every row of `data`, so a missing value is an error."""
+        """The matrix for every row of `data`, so a missing value is an error.
+
+        A single value in place of a column stands for every row.
+        """
         parts, (table, _) = self._parts, split_columns(data)
         needed = {
             name: require_choice("column", column, table)
             for name, column in parts.reads(parts.predictors).items()
         }
+        longest = max((len(table[c]) for c in needed.values() if _is_column(table[c])), default=1)
+        table |= {c: [table[c]] * longest for c in needed.values() if not _is_column(table[c])}
         count = _row_count({column: table[column] for column in needed.values() or table})
+        for column in needed.values():
+            if (dated := column in self.dates) != holds_dates(table[column]):
+                raise DataError(
+                    f"Column {column!r} {'held' if dated else 'did not hold'} dates when it was "
+                    "fitted; give the new rows likewise."
+                )
         columns = {name: read_variable(table[column], column) for name, column in needed.items()}
         for name, column in columns.items():
             if (missing := np.isnan(_as_floats(column))).any():
@@ -147,7 +160,8 @@ def read_formula(formula: str, data: Any, precision_weights: Any = None) -> tupl
         if len(own) >= len(kept):
             raise DataError(f"Term {label!r} has as many levels as there are rows, {len(kept):,}.")
     rows, terms = _built(parts, evaluate, values, kept, complete.weights)
-    design = Design(formula, available, terms, levels, learned)
+    dates = tuple(c for c in parts.reads(parts.predictors).values() if holds_dates(table[c]))
+    design = Design(formula, available, terms, levels, learned, dates)
     response = warped(observed, design.warps, design.responses, kept)
     return design, Rows(rows.matrix, rows.offset, rows.precision, observed, *response)
 
@@ -253,7 +267,7 @@ def _weights(weights: Any, data: Any, table: Mapping[str, Any]) -> Any:
 
 def _positive(weights: Sequence[float], count: int) -> Array:
     """The precision weights of new rows: one for each, or one for all."""
-    values = read_numbers(np.atleast_1d(weights), "The weights column")[0]
+    values = read_numbers(weights if _is_column(weights) else [weights], "The weights column")[0]
     if len(values) not in (1, count) or not ((values > 0) & (values < np.inf)).all():
         raise DataError(f"precision_weights must be positive, for each of {counted(count, 'row')}.")
     return np.broadcast_to(values, count).copy()

@@ -108,6 +108,8 @@ class Formula:
 
     def _read_terms(self, text: str) -> None:
         tokens = list(_PARSER.get_tokens(text))
+        if any(token.token == "|" for token in tokens):
+            raise DataError("A formula cannot hold random effects; give the group as a term.")
         others = []
         if any(token.token == "." for token in tokens):
             others = [self._name(c) for c in self._available if c not in self.columns.values()]

@@ -71,13 +71,12 @@ def as_factor(column: Any) -> Factor:
 
 def read_variable(column: Any, name: str) -> Array | Factor:
     """Text and categories are a factor. Truth values are 0 and 1, dates are days since 1970."""
-    own = isinstance(column, pd.Series | pd.Categorical)
-    kind = pd.api.types.infer_dtype(column if own else _cells(column))
+    kind = _kind(column)
     if kind in ("string", "categorical"):
         return as_factor(column)
     if kind == "boolean":
         return pd.array(_cells(column), dtype="boolean").to_numpy(float, na_value=np.nan)
-    if kind in ("date", "datetime", "datetime64"):
+    if kind == "date":
         since = pd.to_datetime(pd.Series(column), utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
         return (since / pd.Timedelta(days=1)).to_numpy(float)
     values, upper = read_numbers(column, f"Column {name!r}")
@@ -87,6 +86,16 @@ def read_variable(column: Any, name: str) -> Array | Factor:
             "as it is or within a log."
         )
     return values
+
+
+def holds_dates(column: Any) -> bool:
+    return _kind(column) == "date"
+
+
+def _kind(column: Any) -> str:
+    own = isinstance(column, pd.Series | pd.Categorical)
+    kind = pd.api.types.infer_dtype(column if own else _cells(column))
+    return "date" if kind.startswith("date") else kind
 
 
 def _cells(column: Any) -> Array:
