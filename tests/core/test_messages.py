@@ -8,6 +8,7 @@ import pytest
 from skewkit.core import progress
 from skewkit.core.errors import DataError, require_choice, require_integer
 from skewkit.core.text import counted, listed, number
+from skewkit.numerics.threads import thread_count
 
 
 def test_numbers_counts_and_lists():
@@ -43,3 +44,9 @@ def test_progress_reaches_only_a_listening_display():
         work()
     work()
     assert heard == [("Fitting", 2, 2)]
+
+
+def test_a_bad_thread_count_is_named(monkeypatch):
+    monkeypatch.setenv("SKEWKIT_THREADS", "auto")
+    with pytest.raises(DataError, match="SKEWKIT_THREADS must be a whole number"):
+        thread_count.__wrapped__()

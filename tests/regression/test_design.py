@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from skewkit import Censored, DataError, Normal
 from skewkit.core.plain import from_plain, to_plain
 from skewkit.regression.design import read_formula
+from skewkit.regression.least_squares import least_squares
 
 
 @pytest.fixture
@@ -23,7 +24,7 @@ def table():
 
 def checked(formula, data, weights=None):
     design, rows = read_formula(formula, data, weights)
-    return design, rows, rows.least_squares(design)
+    return design, rows, least_squares(design, rows)
 
 
 FORMULAS = [

@@ -13,6 +13,7 @@ from skewkit.core.plain import from_plain, to_plain
 from skewkit.fitting.families.scale_mixture.layout import FAMILIES
 from skewkit.fitting.likelihood import PENALIZED, PLAIN, Model
 from skewkit.regression.design import read_formula
+from skewkit.regression.least_squares import least_squares
 from skewkit.regression.ml.likelihood import RegressionLikelihood
 from skewkit.regression.ml.sample import regression_sample
 
@@ -139,7 +140,7 @@ CASES = [
 def test_scores_are_the_slopes_of_the_predictive_density(family, formula, weights):
     table = simulated()
     design, rows = read_formula(formula, table, weights)
-    sample = regression_sample(design, rows, rows.least_squares(design), resistant=True)
+    sample = regression_sample(design, rows, least_squares(design, rows), resistant=True)
     with np.errstate(all="ignore"):
         likelihood = RegressionLikelihood(Model(family), sample)
     point = np.random.default_rng(1).uniform(0.1, 0.3, likelihood.size)

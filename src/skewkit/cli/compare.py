@@ -16,9 +16,9 @@ from skewkit.cli.options import (
     Skewing,
     Starts,
     Weights,
-    number,
     one_or_each,
     option,
+    parsed,
     split,
 )
 from skewkit.cli.questions import Asked, Goodness, Interval, Labels, Limits, Quantile
@@ -49,7 +49,7 @@ def compare(
     """Fit many models and rank them."""
     asked = Asked(job, exceed, quantile, level, interval, goodness, labels, seed)
     data, counts = job.measurements(columns, weights)
-    sizes = [number(int, n, "--components takes whole numbers") for n in split(components) or "123"]
+    sizes = [parsed(int, n, "--components takes whole numbers") for n in split(components) or "123"]
     model = sk.compare(
         data,
         split(families),

@@ -36,7 +36,7 @@ class Job:
 
     def read(self, path: str, sheet: str | None = None, header: int | None = None) -> Any:
         """The table in a file, with the user's choices of decimal mark and date order."""
-        reading = self._reading | {"sheet": sheet, "header": header}
+        reading: dict[str, Any] = self._reading | {"sheet": sheet, "header": header}
         table = sk.read_table(self.input(path), **reading)
         self.notes += table.attrs["notes"]
         return table

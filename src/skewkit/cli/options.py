@@ -66,11 +66,12 @@ def assignments(values: list[str] | None) -> dict[str, float]:
         name, _, text = pair.rpartition("=")
         if not name or text.strip().lower() == "nan":
             raise DataError(f"--fixed takes NAME=NUMBER, not {pair!r}.")
-        held[name.strip()] = number(float, text, "--fixed takes NAME=NUMBER")
+        held[name.strip()] = parsed(float, text, "--fixed takes NAME=NUMBER")
     return held
 
 
-def number(kind: Callable[[str], Any], text: str, rule: str) -> Any:
+def parsed(kind: Callable[[str], Any], text: str, rule: str) -> Any:
+    """`kind(text)`, or an error that begins with `rule`."""
     try:
         return kind(text)
     except ValueError:

@@ -7,16 +7,16 @@ from skewkit.cli.job import Job
 from skewkit.cli.options import option, split
 from skewkit.core.errors import DataError, require_choice
 
-
-def _text(help: str, metavar: str = "NAME") -> Any:
-    return option(help=help, metavar=metavar)
-
-
-Kernel = Annotated[str, _text("exponential, matern, squared-exponential, oscillator or auto.")]
-Warp = Annotated[str, _text("none, log, kappa, scaled-kappa or auto.")]
-Solver = Annotated[str, _text("dense, kalman, vecchia or auto.")]
-Mean = Annotated[str, _text("constant, linear in the coordinates, or auto.", "FORM")]
-Covariates = Annotated[list[str] | None, _text("Columns in which the mean is linear.", "A,B")]
+Kernel = Annotated[
+    str,
+    option(help="exponential, matern, squared-exponential, oscillator or auto.", metavar="NAME"),
+]
+Warp = Annotated[str, option(help="none, log, kappa, scaled-kappa or auto.", metavar="NAME")]
+Solver = Annotated[str, option(help="dense, kalman, vecchia or auto.", metavar="NAME")]
+Mean = Annotated[str, option(help="constant, linear in the coordinates, or auto.", metavar="FORM")]
+Covariates = Annotated[
+    list[str] | None, option(help="Columns in which the mean is linear.", metavar="A,B")
+]
 Nugget = Annotated[float | None, option(help="The noise's latent variance.  [default: estimated]")]
 Smoothness = Annotated[float | None, option(help="The Matern's.  [default: estimated]")]
 Neighbours = Annotated[int | None, option(help="For the Vecchia solver.  [default: 20 or 30]")]

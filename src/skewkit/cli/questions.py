@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from skewkit.cli.job import Job
-from skewkit.cli.options import number, option, split
+from skewkit.cli.options import option, parsed, split
 from skewkit.core.errors import DataError, require_level
 
 Limits = Annotated[
@@ -62,5 +62,5 @@ class Asked:
 
 def _numbers(values: list[str] | None, rule: str) -> Any:
     """None, one number, or a list of several."""
-    numbers = [number(float, text, rule) for text in split(values) or ()]
+    numbers = [parsed(float, text, rule) for text in split(values) or ()]
     return numbers[0] if len(numbers) == 1 else numbers or None

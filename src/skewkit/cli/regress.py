@@ -7,7 +7,7 @@ import typer
 import skewkit as sk
 from skewkit.cli.command import command
 from skewkit.cli.job import Job
-from skewkit.cli.options import Penalty, Seed, Starts, assignments, number, option, split
+from skewkit.cli.options import Penalty, Seed, Starts, assignments, option, parsed, split
 from skewkit.core.errors import DataError, require_choice
 
 
@@ -78,6 +78,6 @@ def _priors(defaults: str, texts: list[str]) -> dict[str, Any]:
             raise DataError(f"--prior takes NAME=VALUES, not {text!r}.")
         parts = values.split(",")
         form = [parts.pop(0)] if name in ("precision", "skewness") and values[:1].isalpha() else []
-        numbers = [number(float, part, f"The prior of {name!r} needs a number") for part in parts]
+        numbers = [parsed(float, part, f"The prior of {name!r} needs a number") for part in parts]
         (priors if form else priors["coefficients"])[name] = (*form, *numbers)
     return priors

@@ -11,8 +11,8 @@ from skewkit.core.errors import DataError
 _MILLISECONDS = 86_400_000  # In a day.
 _DAY = np.timedelta64(1, "D")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-DATES = ("date", "datetime", "datetime64", "period")
-DURATIONS = ("timedelta", "timedelta64")
+_DATES = ("date", "datetime", "datetime64", "period")
+_DURATIONS = ("timedelta", "timedelta64")
 
 
 def kind_of(column: Any) -> str:
@@ -44,7 +44,7 @@ def _stamps(column: Any, utc: bool = False) -> Any:
 def zone_of(column: Any) -> str | None:
     """The time zone of a column of dates, "" if it has none, or None if it is not dates."""
     kind = kind_of(column)
-    if kind not in DATES and not (kind == "string" and _ISO_DATE.search(str(_cells(column)[:5]))):
+    if kind not in _DATES and not (kind == "string" and _ISO_DATE.search(str(_cells(column)[:5]))):
         return None
     try:
         zone = str(_stamps(column).tz or "")
@@ -58,8 +58,8 @@ def as_days(column: Any, name: str, zone: str | None) -> Any:
     """Dates, if there is a `zone`, and durations in days. Anything else is left as it is."""
     kind = kind_of(column)
     if zone is None:
-        return np.asarray(column, "timedelta64[us]") / _DAY if kind in DURATIONS else column
-    if kind in (*DATES, "string"):
+        return np.asarray(column, "timedelta64[us]") / _DAY if kind in _DURATIONS else column
+    if kind in (*_DATES, "string"):
         for utc in (False, True):
             try:
                 stamps = _stamps(column, utc)

@@ -81,7 +81,7 @@ def _plain_array(array: Array) -> dict[str, Any]:
     # The layout in memory is kept, since it decides the order of sums.
     order: Any = "F" if np.isfortran(array) else "C"
     flat = array.ravel(order)
-    cells = (flat.view(np.int64) if flat.dtype.kind in "Mm" else flat).tolist()
+    cells: list[Any] = (flat.view(np.int64) if flat.dtype.kind in "Mm" else flat).tolist()
     for index in np.flatnonzero(~np.isfinite(flat)) if flat.dtype.kind == "f" else ():
         cells[index] = str(cells[index])
     form = {"dtype": array.dtype.name, "shape": [*array.shape], "order": order}

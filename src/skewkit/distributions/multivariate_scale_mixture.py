@@ -13,6 +13,7 @@ from skewkit.distributions.base import Distribution, Multivariate
 from skewkit.distributions.parameters import Values
 from skewkit.distributions.registry import law_for
 from skewkit.distributions.scale_mixture import FAR, HALF_NORMAL_MEAN, ScaleMixture
+from skewkit.numerics.blocks import pieces
 from skewkit.numerics.orthants import orthant_probability
 
 _BLOCK = 16384
@@ -62,8 +63,8 @@ class MultivariateScaleMixture(ScaleMixture, Multivariate):
     def _logpdf(self, x: Array) -> Array:
         rows = x.reshape(-1, self.dim)
         value = np.empty(len(rows))
-        for first in range(0, len(rows), _BLOCK):
-            value[first : first + _BLOCK] = self._block_logpdf(rows[first : first + _BLOCK])
+        for some in pieces(len(rows), _BLOCK):
+            value[some] = self._block_logpdf(rows[some])
         value -= np.log(self._scales * self._root.diagonal()).sum()
         return value.reshape(x.shape[:-1])
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
-from skewkit.distributions.base import Univariate
+from skewkit.distributions.base import Univariate, binomial_terms
 from skewkit.distributions.mixture import Mixture
 from skewkit.distributions.normal import Normal, UnivariateNormalTails
 from skewkit.distributions.parameters import Values, common_shape
@@ -188,10 +188,7 @@ def _log_skew_normal(scale: Values, folded: Values) -> tuple[Values, Values]:
 
 def _shifted(moments: list[Values], shift: Values, scale: Values) -> Values:
     """E[(shift + scale * Z) ** order], from the moments of Z up to that order."""
-    order = len(moments) - 1
-    total = sum(
-        float(math.comb(order, power)) * np.power(shift, order - power) * scale**power * moment
-        for power, moment in enumerate(moments)
-    )
+    terms = binomial_terms(len(moments) - 1, shift, scale)
+    total = sum(term * moment for term, moment in zip(terms, moments, strict=True))
     total = np.where(np.isposinf(shift), np.inf, total)  # Even the median overflows.
     return np.where(np.isfinite(moments[-1]), total, moments[-1])

@@ -118,7 +118,7 @@ def _coarsely_rounded(data: Observations) -> bool:
 
     Its share of the statistic grows as the rows times the fourth power of the step.
     """
-    exact = data.values if data.upper is None else data.values[data.values == data.upper]
+    exact = data.values[data.values == data.ceilings]
     commonest = np.unique(exact, return_counts=True)[1].max(initial=0)
     return commonest > 1 and data.count * (commonest / data.count) ** 4 > 0.1
 

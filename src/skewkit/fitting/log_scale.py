@@ -13,7 +13,7 @@ def typical_positive(observations: Observations) -> float:
     if observations.dim > 1:
         raise DataError("A family of positive values can be fitted to one column only.")
     lower = observations.values[:, 0]
-    upper = lower if observations.upper is None else observations.upper[:, 0]
+    upper = observations.ceilings[:, 0]
     if len(bad := upper[upper <= 0]):
         raise DataError(
             f"This family needs positive values, but column {observations.names[0]!r} is zero or "

@@ -50,7 +50,7 @@ class Partitions:
         """`work` of each partition's observations, in their order, wherever Dask runs it."""
         import dask
 
-        shipped = dask.delayed(_Job(work), name=None, pure=False, traverse=False)
+        shipped = dask.delayed(_Opaque(work), name=None, pure=False, traverse=False)
         run = dask.delayed(_run, pure=False)
         jobs = [run(shipped, index, *own) for index, own in enumerate(self._parts)]
         outcomes = list(dask.compute(*jobs))
@@ -77,7 +77,7 @@ class Partitions:
         return Survey(rows, kept, noted, drawn, complete=not summary.summarised)
 
 
-class _Job:
+class _Opaque:
     """Keeps Dask from looking for collections and task keys within the work."""
 
     def __init__(self, work: Callable[[Observations], Any]) -> None:
@@ -104,7 +104,7 @@ def _frame_parts(data: Any, weights: Any) -> list[tuple[Any, Any]]:
     return [(part.drop(columns=_WEIGHTS), part[_WEIGHTS]) for part in parts]
 
 
-def _run(job: _Job, index: int, data: Any, weights: Any) -> Any:
+def _run(job: _Opaque, index: int, data: Any, weights: Any) -> Any:
     """A DataError is returned, since a worker would log one that it raised as a crash."""
     try:
         with np.errstate(all="ignore"):

@@ -31,7 +31,7 @@ class _Limits(NamedTuple):
         return self.values[self.cumulative.searchsorted(generator.random(count), "right")]
 
 
-class _Censoring:
+class _Censor:
     """Censors new values of one column as its bounds suggest that the old ones were.
 
     Rows that share the lowest bound lie below a limit, and likewise above. Other intervals are
@@ -134,7 +134,7 @@ class Recording:
         self._names, self._least = observations.names, least
         lower, upper, weights = observations.values, observations.upper, observations.weights
         weights = np.ones(len(lower)) if weights is None else weights
-        self._censoring = None if upper is None else _Censoring(lower[:, 0], upper[:, 0], weights)
+        self._censoring = None if upper is None else _Censor(lower[:, 0], upper[:, 0], weights)
         exact = slice(None) if upper is None else lower[:, 0] == upper[:, 0]
         exact = exact if rounds else slice(0)
         self._roundings = [_Rounding(column[exact], weights[exact]) for column in lower.T]
@@ -145,7 +145,7 @@ class Recording:
 
     def as_intervals(self, data: Observations) -> Observations:
         """Each rounded value as the interval of all that would be rounded to it."""
-        lower, upper = data.values, data.values if data.upper is None else data.upper
+        lower, upper = data.values, data.ceilings
         half = self.steps(lower) / 2 * (lower == upper)
         return Observations(lower - half, data.names, upper + half) if half.any() else data
 

@@ -7,6 +7,7 @@ from scipy.special import chdtrc, ndtr
 
 from skewkit.core.arrays import Array
 from skewkit.normality.samples import Samples
+from skewkit.numerics.blocks import pieces
 
 _BLOCK_ROWS = 8192
 
@@ -56,7 +57,7 @@ def multivariate_skewness(samples: Samples) -> Array:
         # The same sum, as the squares of the third moments whose smallest index is `first`.
         total = np.zeros(len(white))
         for first in range(dim):
-            blocks = (white[:, first:, at : at + _BLOCK_ROWS] for at in range(0, rows, _BLOCK_ROWS))
+            blocks = (white[:, first:, some] for some in pieces(rows, _BLOCK_ROWS))
             squares = np.square(sum((block * block[:, :1]) @ block.mT for block in blocks))
             total += 3 * squares.sum((1, 2)) - 3 * squares[:, 0].sum(1) + squares[:, 0, 0]
     return total / rows**2 * _shrinkage(samples) ** 3

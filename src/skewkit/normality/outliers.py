@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import chdtr, chdtri, fdtri
 
 from skewkit.core.arrays import Array
+from skewkit.numerics.blocks import pieces
 
 #: The chance that normal data has any row called an outlier.
 FALSE_ALARMS = 0.05
@@ -35,7 +36,7 @@ def robust_distances(values: Array, sample: Array) -> tuple[Array, float] | None
         bulk = _grown(points, _core(points))
     except np.linalg.LinAlgError:
         return None
-    blocks = (scaled(values[:, at : at + _BLOCK_ROWS]) for at in range(0, rows, _BLOCK_ROWS))
+    blocks = (scaled(values[:, some]) for some in pieces(rows, _BLOCK_ROWS))
     squares = np.concatenate([bulk.squares(block) for block in blocks])
     return np.sqrt(squares), math.sqrt(_limit(dim, bulk.size, FALSE_ALARMS / rows))
 

@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from skewkit.core.cluster import in_job
+from skewkit.core.errors import DataError
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -20,7 +21,10 @@ _local = threading.local()
 def thread_count() -> int:
     """The cores that this process may use, or `SKEWKIT_THREADS` if that is set."""
     if chosen := os.environ.get("SKEWKIT_THREADS"):
-        return max(1, int(chosen))
+        try:
+            return max(1, int(chosen))
+        except ValueError:
+            raise DataError(f"SKEWKIT_THREADS must be a whole number, not {chosen!r}.") from None
     from joblib import cpu_count
 
     return cpu_count()

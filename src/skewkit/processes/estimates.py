@@ -17,7 +17,7 @@ from skewkit.fitting.likelihood import Row
 from skewkit.processes.search import SMALL, Found
 
 
-class Design(NamedTuple):
+class MeanTerms(NamedTuple):
     """The mean's terms: `columns` = [1, transform @ (terms - centre)] has orthonormal rows."""
 
     names: list[str]
@@ -29,7 +29,7 @@ class Design(NamedTuple):
 class Estimates:
     """Parameters as functions of the coefficients, the log variance and the likelihood's point."""
 
-    def __init__(self, found: Found, design: Design) -> None:
+    def __init__(self, found: Found, design: MeanTerms) -> None:
         self._likelihood, self._peak, self._design = found.likelihood, found.peak, design
         at, self._first = found.peak.at, found.likelihood.terms + 1
         self._point = np.concatenate([at.coefficients, [np.log(at.variance)], at.point])

@@ -12,7 +12,7 @@ from skewkit.core.observations import Observations
 from skewkit.core.text import counted, listed, number
 from skewkit.distributions.warps import KappaWarp
 from skewkit.numerics.threads import single_threaded_blas
-from skewkit.processes.estimates import Design, Estimates
+from skewkit.processes.estimates import Estimates, MeanTerms
 from skewkit.processes.field import Field
 from skewkit.processes.inputs import Data, middle, read_data
 from skewkit.processes.kernels import KERNELS
@@ -182,11 +182,11 @@ def _check(data: Data, settings: Settings) -> None:
         )
 
 
-def _design(data: Data) -> Design:
+def _design(data: Data) -> MeanTerms:
     names, terms = data.inputs.terms, data.inputs.design(data.table)[:, data.order]
     ones = np.ones((1, len(data)))
     if not names:
-        return Design(names, ones, np.empty(0), np.empty((0, 0)))
+        return MeanTerms(names, ones, np.empty(0), np.empty((0, 0)))
     Observations(terms.T, tuple(names)).require_spread()
     centre = middle(terms)
     terms -= centre[:, None]
@@ -196,11 +196,11 @@ def _design(data: Data) -> Design:
     basis, triangle = np.linalg.qr(terms.T - shift)
     transform = np.linalg.inv(triangle).T * np.sqrt(len(data)) / units
     columns = np.vstack([ones, basis.T * np.sqrt(len(data))])
-    return Design(names, np.ascontiguousarray(columns), centre + shift * units, transform)
+    return MeanTerms(names, np.ascontiguousarray(columns), centre + shift * units, transform)
 
 
 def _latents(
-    data: Data, settings: Settings, layout: Layout, design: Design, notes: list[str]
+    data: Data, settings: Settings, layout: Layout, design: MeanTerms, notes: list[str]
 ) -> list[Latent]:
     """The warps to try."""
     values, warps = data.values[data.order], [settings.warp]

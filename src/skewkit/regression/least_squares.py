@@ -1,16 +1,15 @@
 """Least squares: the check that a regression can be fitted, and a well-conditioned basis."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.text import counted, listed
-
-if TYPE_CHECKING:
-    from skewkit.regression.design import Design
-    from skewkit.regression.rows import Rows
+from skewkit.numerics.blocks import pieces
+from skewkit.regression.design import Design
+from skewkit.regression.rows import Rows
 
 _BLOCK = 4096
 _COLLINEAR = 1e-7  # The share of a column's spread that the others leave unexplained.
@@ -41,8 +40,7 @@ class LeastSquares(NamedTuple):
     def whitened(self, matrix: Array, out: Array | None = None) -> Array:
         """Z for these rows, stored column by column."""
         whole = np.empty((self.transform.shape[1], len(matrix))) if out is None else out.T
-        for first in range(0, len(matrix), _BLOCK):
-            block = slice(first, first + _BLOCK)
+        for block in pieces(len(matrix), _BLOCK):
             whole[:, block] = self.transform.T @ (matrix[block] - self.shift).T
         return whole.T
 
@@ -54,7 +52,7 @@ class LeastSquares(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def least_squares(design: "Design", rows: "Rows") -> LeastSquares:
+def least_squares(design: Design, rows: Rows) -> LeastSquares:
     """Fit by least squares. Collinear terms and a perfect fit are errors that name the terms."""
     (count, width), names = rows.matrix.shape, [*design.terms, *design.responses]
     if count < len(names):
@@ -115,17 +113,16 @@ def _centred_root(columns: list[Array], weights: Array | None) -> tuple[Array, A
     centre = np.median([column[:: 1 + count // 256] for column in columns] / unit[:, None], axis=1)
     roots = None if weights is None else np.sqrt(weights / weights.max())
 
-    def block(first: int) -> Array:
-        rows = slice(first, min(count, first + _BLOCK))
-        values = np.ones((size, rows.stop - first))
+    def block(rows: slice) -> Array:
+        values = np.ones((size, rows.stop - rows.start))
         for index, column in enumerate(columns):
             np.divide(column[rows], unit[index], out=values[1 + index])
         values[1:] -= centre[:, None]
         return values if roots is None else values * roots[rows]
 
-    firsts = range(0, count, _BLOCK)
+    slices = pieces(count, _BLOCK)
     products = np.zeros((size, size))
-    for values in map(block, firsts):
+    for values in map(block, slices):
         products += values @ values.T
     live = np.ix_(*[products.diagonal() > 0] * 2)
     lengths, root = np.sqrt(products[live].diagonal()), np.zeros((size, size))
@@ -133,7 +130,7 @@ def _centred_root(columns: list[Array], weights: Array | None) -> tuple[Array, A
     if np.linalg.eigvalsh(products[live] / lengths / lengths[:, None])[0] > 1e-5:
         root[live] = np.linalg.cholesky(products[live]).T
     else:
-        for values in map(block, firsts):
+        for values in map(block, slices):
             root = triangular_root(np.vstack([root, values.T]))
     root /= root[0, 0]
     return centre + root[0, 1:], root[1:, 1:], unit
@@ -169,7 +166,7 @@ def _collinear(names: list[str], last: int, shares: Array) -> str:
     return f"Term {names[last]!r} is collinear with {_some(others)}; leave one of them out."
 
 
-def _require_residuals(design: "Design", name: str, root: Array, noise: float) -> None:
+def _require_residuals(design: Design, name: str, root: Array, noise: float) -> None:
     """`root` is a response's column of the residuals' root, down to its diagonal."""
     whole = np.linalg.norm(root)
     if root[-1] <= max(noise, _COLLINEAR * whole):

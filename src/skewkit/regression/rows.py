@@ -1,7 +1,6 @@
 """A table as a regression sees it: a matrix, with any offset, weights and responses."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,10 +8,6 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations
 from skewkit.core.plain import Plain
-from skewkit.regression.least_squares import LeastSquares, least_squares
-
-if TYPE_CHECKING:
-    from skewkit.regression.design import Design
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +70,3 @@ class Rows(NewRows):
             known = np.isfinite(values)
             values = np.where(known, values, np.median(values[known]) if known.any() else 0.0)
         return values if self.offset is None else values - self.offset[:, None]
-
-    def least_squares(self, design: "Design") -> LeastSquares:
-        return least_squares(design, self)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from skewkit.core.arrays import Array
 from skewkit.core.columns import read_numbers
+from skewkit.core.dates import as_days
 from skewkit.core.errors import DataError
 from skewkit.core.text import listed
 
@@ -77,8 +78,7 @@ def read_variable(column: Any, name: str) -> Array | Factor:
     if kind == "boolean":
         return pd.array(_cells(column), dtype="boolean").to_numpy(float, na_value=np.nan)
     if kind == "date":
-        since = pd.to_datetime(pd.Series(column), utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
-        return (since / pd.Timedelta(days=1)).to_numpy(float)
+        return as_days(column, name, "UTC")
     values, upper = read_numbers(column, f"Column {name!r}")
     if upper is not None:
         raise DataError(

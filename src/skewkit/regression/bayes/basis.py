@@ -12,6 +12,7 @@ from skewkit.numerics.elementary import LOG_2PI
 from skewkit.regression.bayes.priors import Priors
 from skewkit.regression.bayes.problem import Belief, Problem, blocks, pose
 from skewkit.regression.design import Design, Rows
+from skewkit.regression.least_squares import least_squares
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,7 +63,7 @@ def standardise(
 
     The problem takes over `rows.matrix`, which may be most of the memory in use.
     """
-    fit, (count, width) = rows.least_squares(design), rows.matrix.shape
+    fit, (count, width) = least_squares(design, rows), rows.matrix.shape
     unit, first = float(fit.residual_root[0, 0]), int(fit.constant is None)
     origin = np.append(fit.level, fit.slopes)[first:]
     transform = np.column_stack([np.zeros(width), fit.transform])[:, first:]

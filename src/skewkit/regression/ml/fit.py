@@ -18,6 +18,7 @@ from skewkit.fitting.likelihood import Model
 from skewkit.fitting.result import Fit
 from skewkit.numerics.threads import single_threaded_blas
 from skewkit.regression.design import Design
+from skewkit.regression.least_squares import least_squares
 from skewkit.regression.ml.censoring import unbounded_terms
 from skewkit.regression.ml.edges import widened
 from skewkit.regression.ml.likelihood import RegressionLikelihood
@@ -82,7 +83,7 @@ class _RegressionFitter(Fitter):
     coefficients: Any
 
     def __init__(self, design: Design, rows: Rows, family: str, options: Options) -> None:
-        fit = rows.least_squares(design)
+        fit = least_squares(design, rows)
         super().__init__(rows.observed, options)
         self._unbounded: list[str] = []
         if rows.upper is not None:
