@@ -21,6 +21,7 @@ from skewkit.fitting.sample import Sample
 _WORTH_SETTLING = 1.0  # How far behind the best a peak may be, beyond what settling has gained.
 _SAME_HILL = 5e-4  # Rounded maxima this close in value.
 _MOST_MOVES = 40
+_GUIDE_ROWS = 16384
 _AT_THE_TOP = 0.01  # A start this close to the top of its own hill stays on that hill.
 
 
@@ -90,6 +91,17 @@ class KinkedAscent(Ascent):
         self._summits.append((rounded.value, peak))
         return peak
 
+    def _surveyed(self, peak: Peak) -> tuple[Peak, Array]:
+        """`measure`, but with a large sample's curvature from a summary: it only guides a move."""
+        if self.sample.rows < 3 * _GUIDE_ROWS:
+            return self._exact.measure(peak)
+        peak = Ascent(self.likelihood, self.sample.summary(_GUIDE_ROWS), self._choice).measure(
+            peak
+        )[0]
+        assert peak.curvature
+        gradient = self.likelihood.evaluate_near(peak.point[None], self.sample, peak.penalty)[1]
+        return peak, gradient[0, peak.curvature.free]
+
     def _settled(self, peak: Peak, *, hasty: bool = False) -> Peak | None:
         """Move from piece to piece for as long as that gains. None if that finds no maximum.
 
@@ -99,7 +111,7 @@ class KinkedAscent(Ascent):
         tried: set[bytes] = set()
         reached: list[Peak] = []
         for _ in range(_MOST_MOVES):
-            measured, gradient = self._exact.measure(replace(peak, box=self.likelihood.box))
+            measured, gradient = self._surveyed(replace(peak, box=self.likelihood.box))
             assert measured.curvature
             information, free, _ = measured.curvature
             firming = self._kinked.kink_information(peak.point, self.sample)[free].clip(0)
