@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import linalg, optimize, signal, special, stats
 from scipy.spatial.distance import cdist
@@ -246,7 +247,7 @@ def test_rows_that_repeat_to_rounding_error_count_once(survey):
 @pytest.mark.parametrize(("cycle", "slope"), [(0, 0), (2, 0), (2, 0.05)])
 def test_a_cycle_and_a_trend_are_taken_only_if_they_are_there(cycle, slope):
     times = np.arange(132.0)
-    truth = cycle * np.sin(times * np.pi / 6) + slope * times
+    truth = cycle * np.sin(times * 0.6) + slope * times
     values = truth[:120] + np.random.default_rng(0).normal(0, 0.5, 120)
     fit = sk.fit_process(times[:120], values, "auto", mean="auto")
     assert fit.kernel == ("oscillator" if cycle else "matern")
@@ -254,6 +255,15 @@ def test_a_cycle_and_a_trend_are_taken_only_if_they_are_there(cycle, slope):
     assert fit.forecast(12).mean() == pytest.approx(truth[120:], abs=0.4)
     if not slope:
         assert ("a cycle" in str(sk.fit_process(times[:120], values).notes)) == bool(cycle)
+
+
+@pytest.mark.parametrize("times", [np.arange(96), pd.date_range("2001", periods=96, freq="MS")])
+def test_a_season_of_any_shape_is_forecast(times):
+    truth = np.tile([0, 0, 2, 1, 0, 0, 3, 3, 1, 0, -1, -1], 8) + np.arange(96) / 20 - 3
+    values = truth[:84] + np.random.default_rng(0).normal(0, 0.2, 84)
+    fit = sk.fit_process(times[:84], values, "auto", mean="auto")
+    assert "a seasonal mean" in fit.notes[-1]
+    assert fit.forecast(12).mean() == pytest.approx(truth[84:], abs=0.4)
 
 
 def test_values_that_are_never_negative_get_no_negative_prediction(survey):

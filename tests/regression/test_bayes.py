@@ -177,6 +177,14 @@ def test_pooling_rows_changes_little(monkeypatch, shape):
     assert_allclose([pooled.dic, pooled.waic], [exact.dic, exact.waic], 0, 0.05)
 
 
+@pytest.mark.parametrize("method", ["bayes", "ml"])
+def test_new_rows_are_weighted_by_the_same_column(table, method):
+    table = table.assign(w=np.linspace(50, 100, len(table)))
+    fit = sk.regress("y ~ x", table, method=method, precision_weights="w")
+    assert_allclose(fit.predict(table).std(), fit.predict(table[["x"]], table.w).std())
+    assert_allclose(fit.predict(table[["x"]]).std(), fit.predict(table, 1).std())
+
+
 def test_cpo_is_the_prediction_from_the_other_rows():
     data = simulated(30)
     data.loc[0, "y"] -= 3

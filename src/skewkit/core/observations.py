@@ -119,7 +119,8 @@ class Observations(Plain):
         # in several columns no longer makes them look alike.
         sample = self.values[:: max(1, len(self.values) // 1000)] / size
         deviation = abs(sample - np.median(sample, axis=0))
-        typical = np.ma.median(np.ma.masked_equal(deviation, 0), axis=0).filled(1.0)
+        tied = deviation <= 1e-10 * np.quantile(deviation, 0.9, axis=0, method="lower")
+        typical = np.ma.median(np.ma.array(deviation, mask=tied), axis=0).filled(1.0)
         centre = sample[(deviation / typical).max(axis=1).argmin()]
         factor: Any = np.zeros((0, self.dim))
         for first in range(0, len(self.values), 16384):

@@ -1,6 +1,5 @@
 """`fit_process`."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +19,7 @@ from skewkit.processes.latent import Latent
 from skewkit.processes.layout import Layout
 from skewkit.processes.process import Process
 from skewkit.processes.search import LOST, Search, parameter_count
+from skewkit.processes.seasons import with_season
 from skewkit.processes.settings import Settings
 from skewkit.processes.solvers import choose_solver
 from skewkit.processes.starts import has_cycle
@@ -60,7 +60,8 @@ def fit_process(
         solver: "dense", "kalman" or "vecchia". "auto" is the Kalman filter where it applies, and
             otherwise dense up to 2,000 rows.
         covariates: Columns in which the latent mean is linear. Text columns are categories.
-        mean: "constant", "linear" in the coordinates, or "auto": linear if BIC strongly favours it.
+        mean: "constant", "linear" in the coordinates, or "auto", which adds a linear term, and for
+            times a season, if BIC strongly favours them.
         nugget: The variance of the noise on the latent scale: None or True to estimate it.
         smoothness: The Matern's, or None to estimate it.
         neighbours: For Vecchia. The default is 30, or 20 from 10,000 rows.
@@ -80,28 +81,39 @@ def fit_process(
     settings = Settings(
         kernel, warp, bool(anisotropic), solver, nugget, smoothness, neighbours, bool(two_stage)
     )
-    if cyclic and kernel == "matern":
-        with suppress(DataError):  # Too few rows, say. The Matern then speaks for itself.
-            wave = _with_mean(data, replace(settings, kernel="oscillator"), mean, notes)
-            plain = fit_data(wave.field.data, settings, [*notes])
-            return _richer(plain, wave, "the oscillator kernel over the Matern")
-    return _with_mean(data, settings, mean, notes)
+    return _chosen(data, settings, notes, cyclic and kernel == "matern", mean == "auto")
 
 
-def _with_mean(data: Data, settings: Settings, mean: str, notes: list[str]) -> Process:
-    process = fit_data(data, settings, [*notes])
-    if mean == "auto":
+def _chosen(
+    data: Data, settings: Settings, notes: list[str], any_kernel: bool, any_mean: bool
+) -> Process:
+    """A cycle, trend or season is carried far beyond the data, so each needs strong evidence."""
+    taken: list[str] = []
+
+    def attempt(data: Data | None, kernel: str) -> Process | None:
+        try:
+            return fit_data(data, replace(settings, kernel=kernel), [*notes]) if data else None
+        except DataError:  # Too few rows for the richer model, say.
+            return None
+
+    def richer(plain: Process, rich: Process | None, name: str) -> Process:
+        if not rich or rich.status == "not-converged" or plain.bic - rich.bic < _STRONG:
+            return plain
+        taken.append(f"{name} by {plain.bic - rich.bic:.1f}")
+        return rich
+
+    # The oscillator chooses the mean, as it is quick and can explain a cycle by itself.
+    wave = attempt(data, "oscillator") if any_kernel else None
+    best = wave or fit_data(data, settings, [*notes])
+    if any_mean:
         sloped = replace(data, inputs=replace(data.inputs, linear=True))
-        with suppress(DataError):
-            return _richer(process, fit_data(sloped, settings, [*notes]), "a linear mean")
-    return process
-
-
-def _richer(plain: Process, rich: Process, choice: str) -> Process:
-    """A cycle or a trend is carried far beyond the data, so it needs strong evidence."""
-    if rich.status == "not-converged" or (gap := plain.bic - rich.bic) < _STRONG:
-        return plain
-    return replace(rich, notes=(*rich.notes, f"BIC chose {choice}, by {gap:.1f}."))
+        best = richer(best, attempt(sloped, best.kernel), "a linear mean")
+        if data.coords.shape[1] == 1:
+            seasonal = with_season(best.field.data, best.field.residuals)
+            best = richer(best, attempt(seasonal, best.kernel), "a seasonal mean")
+    if wave:
+        best = richer(fit_data(best.field.data, settings, [*notes]), best, "the oscillator")
+    return replace(best, notes=(*best.notes, f"BIC favours {listed(taken)}.")) if taken else best
 
 
 @np.errstate(all="ignore")
@@ -129,7 +141,9 @@ def fit_data(data: Data, settings: Settings, notes: list[str]) -> Process:
         if dim == 1 and settings.kernel == "matern" and solver != "kalman":
             residuals = latent.residuals(at.point[layout.size :], design.columns)
             if has_cycle(data.points[:, 0] / layout.units[0], residuals / abs(residuals).max()):
-                remarks.append("The values have a cycle, which only the oscillator can forecast.")
+                remarks.append(
+                    "The values have a cycle, which the Matern kernel does not forecast."
+                )
     floored = settings.warp == "auto" and latent.name == "none" and bool(data.values.min() >= 0)
     if behind:
         notes.append(_choice(latent.name, behind))

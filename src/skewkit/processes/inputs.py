@@ -10,7 +10,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.columns import require_same_order, split_columns
 from skewkit.core.dates import as_dates, as_days, zone_of
-from skewkit.core.errors import DataError
+from skewkit.core.errors import DataError, require_integer
 from skewkit.core.observations import Observations, observe
 from skewkit.core.plain import Plain
 from skewkit.core.text import counted, listed
@@ -28,6 +28,7 @@ class Inputs(Plain):
         levels: The categories of each covariate that has them. The first is the baseline.
         linear: Whether the mean is linear in the coordinates too.
         named: Whether the user named the coordinates.
+        season, harmonics: The mean has so many pairs of waves in time, the first of this period.
     """
 
     coordinates: tuple[str, ...]
@@ -36,6 +37,11 @@ class Inputs(Plain):
     levels: Mapping[str, tuple[str, ...]]
     linear: bool
     named: bool
+    season: float = 1.0
+    harmonics: int = 0
+
+    def __post_init__(self) -> None:
+        require_integer("harmonics", self.harmonics, 0, MOST_TERMS)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -52,6 +58,10 @@ class Inputs(Plain):
             name if level is None else f"{name}={level}"
             for name in self._explaining
             for level in self.levels.get(name, (None, None))[1:]
+        ] + [
+            f"{wave}, period {self.season / (index + 1):.4g}"
+            for index in range(self.harmonics)
+            for wave in ("sin", "cos")
         ]
 
     def design(self, table: Array) -> Array:
@@ -61,6 +71,9 @@ class Inputs(Plain):
             column = table[:, self.names.index(name)]
             codes = range(1, len(self.levels.get(name, ())))
             rows += [column == code for code in codes] if name in self.levels else [column]
+        for index in range(self.harmonics):
+            angles = 2 * np.pi * (index + 1) * (table[:, 0] / self.season % 1)
+            rows += [np.sin(angles), np.cos(angles)]
         return np.array(rows, float).reshape(len(rows), len(table))
 
     def encoded(self, columns: Mapping[str, Any]) -> dict[str, Any]:

@@ -36,6 +36,7 @@ class Design(Plain):
         levels: Those of each factor.
         learned: The state of each transform such as `center(x)`.
         dates: The input columns that held dates.
+        weights: The column of precision weights, if they were given by name.
     """
 
     formula: str
@@ -44,6 +45,7 @@ class Design(Plain):
     levels: Mapping[str, tuple[str, ...]]
     learned: Mapping[str, Mapping[str, Any]]
     dates: tuple[str, ...] = ()
+    weights: str | None = None
 
     def __post_init__(self) -> None:
         _ = self._parts  # A formula that is not allowed is refused as soon as it is loaded.
@@ -101,6 +103,8 @@ class Design(Plain):
                 row = missing.argmax() + 1
                 raise DataError(f"Column {needed[name]!r} is missing in row {row}.")
             columns[name] = column.at(slice(None)) if isinstance(column, Factor) else column
+        if precision_weights is None and self.weights in table:
+            precision_weights = self.weights
         precision = _weights(precision_weights, data, table)
         if precision is not None:
             precision = _positive(precision, count)
@@ -161,7 +165,8 @@ def read_formula(formula: str, data: Any, precision_weights: Any = None) -> tupl
             raise DataError(f"Term {label!r} has as many levels as there are rows, {len(kept):,}.")
     rows, terms = _built(parts, evaluate, values, kept, complete.weights)
     dates = tuple(c for c in parts.reads(parts.predictors).values() if holds_dates(table[c]))
-    design = Design(formula, available, terms, levels, learned, dates)
+    by_name = precision_weights if isinstance(precision_weights, str) else None
+    design = Design(formula, available, terms, levels, learned, dates, by_name)
     response = warped(observed, design.warps, design.responses, kept)
     return design, Rows(rows.matrix, rows.offset, rows.precision, observed, *response)
 

@@ -175,7 +175,7 @@ class BayesianRegression(Result):
         Args:
             data: A table with the formula's covariates.
             precision_weights: For the new rows: a number, one for each, or a column's name. The
-                default is 1.
+                default is the fit's column of weights if the table has it, and otherwise 1.
         """
         if data is None:
             raise DataError("A Bayesian regression does not keep its table; pass one to predict.")

@@ -114,7 +114,7 @@ class MLRegression(Maximised):
         """The law of a new measurement in each row of `data`, on the data's own scale.
 
         It takes the estimates as known. `data` defaults to the rows that were used, with their
-        weights; new rows have precision weight 1 unless it is given.
+        weights; a new row's is by default that in the fit's column of weights, or without one 1.
         """
         if data is None:
             if precision_weights is not None:
