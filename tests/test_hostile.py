@@ -242,6 +242,16 @@ def test_a_few_rows_show_humps_only_if_they_are_far_apart():
     assert len(sk.compare(apart, families, 1).best.dist.modes()) == 2
 
 
+def test_independent_columns_are_not_called_skewed():
+    table = np.random.default_rng(3).normal(size=(300, 6))
+    assert sk.compare(table, ["normal", "conditional-skew-normal"], 1).best.family == "normal"
+
+
+def test_repeats_of_a_missing_value_code_are_outliers():
+    found = sk.analyze({"y": np.r_[[-9999] * 4, Y[:40]]}).columns["y"]
+    assert sorted(found.outliers.index) == [0, 1, 2, 3]
+
+
 def test_the_transformer_takes_a_column_that_barely_varies():
     column, transformer = 1e12 + Y[:, None], sk.adapters.KappaLogTransformer()
     latent = transformer.fit_transform(column)

@@ -219,7 +219,11 @@ def test_no_part_puts_a_spike_on_a_pile_of_zeros_and_each_names_it():
     lines = [sk.regress("y ~ x", table, family) for family in ("skew-normal", "skew-t")]
     for result in report, mixture, *lines, sk.fit_process(table["x"], y):
         assert any("60 rows tied at 0" in note for note in result.notes)
-    for law in report.columns["y"].best.dist, mixture.dist, *(line.predict() for line in lines):
+    for law in (
+        report.columns["y"].best.dist,
+        mixture.dist,
+        *(line.predict(table) for line in lines),
+    ):
         assert np.max(law.pdf(0)) < 2
 
 

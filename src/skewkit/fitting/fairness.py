@@ -10,10 +10,11 @@ from skewkit.fitting.result import Fit
 
 _ROUNDING = "Its lead comes only from where loc falls among the rounded values."
 _INDEPENDENCE = (
-    "It leads the normal only by leaving out correlations: independent normal columns do better."
+    "It leads the normal only by leaving out correlations: it has no clear lead over independent "
+    "normal columns."
 )
 _HUMPS = "Its humps lead by no more than the chance gaps among so few rows would give."
-_FEW_ROWS = 30
+_FEW_ROWS, _CLEAR_LEAD = 30, 6
 
 
 def fairly_ranked(fits: list[Fit], criterion: str) -> tuple[Fit, ...]:
@@ -26,7 +27,7 @@ def fairly_ranked(fits: list[Fit], criterion: str) -> tuple[Fit, ...]:
         kind = likelihood_type(fit.family)
         if fit.components < most and (group := kind.hidden_group(fit.dist)):
             hollow[fit] = group
-        elif not kind.correlates and getattr(fit, criterion) > bar:
+        elif not kind.correlates and getattr(fit, criterion) > bar - _CLEAR_LEAD:
             hollow[fit] = _INDEPENDENCE
     winner, least = ranked[0], np.inf
     for fit in sorted(ranked, key=lambda fit: getattr(fit, criterion)):

@@ -40,6 +40,11 @@ class Ties(NamedTuple):
     pile_gap: float  # From the pile to the next, or 0.
 
 
+def pile_in(values: Array) -> Pile | None:
+    """That of an unsorted column, if it has one."""
+    return find_ties(np.sort(values), None).pile
+
+
 def find_ties(ordered: Array, weights: Array | None) -> Ties:
     """Probe a sorted column at evenly spaced ranks."""
     rows, running = len(ordered), None if weights is None else np.cumsum(weights)

@@ -10,6 +10,7 @@ from skewkit.core.errors import DataError, require_choice
 from skewkit.core.observations import Observations
 from skewkit.core.text import counted, listed, number
 from skewkit.distributions.warps import KappaWarp
+from skewkit.fitting.ties import pile_in
 from skewkit.numerics.threads import single_threaded_blas
 from skewkit.processes.estimates import Estimates, MeanTerms
 from skewkit.processes.field import Field
@@ -72,6 +73,11 @@ def fit_process(
     """
     linear = require_choice("mean", mean, ("constant", "linear", "auto")) == "linear"
     data, notes = read_data(coords, values, covariates, linear)
+    if pile := pile_in(data.values):
+        notes.append(
+            f"Column {data.response!r} has {counted(pile.rows, 'row')} tied at "
+            f"{number(pile.value)}, which a continuous process describes only roughly."
+        )
     if neighbours is None:
         neighbours = 30 if len(data) < 10_000 else 20
     nugget = None if nugget is True or nugget is np.True_ else nugget

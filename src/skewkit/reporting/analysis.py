@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 SHARES = (0.05, 0.5, 0.95, 0.99)
 _MOST_OUTLIERS = 100
 _RARE = 0.03  # More contamination than this is a tail, and not a few outliers.
+_REMOTE = 5  # Times the range of the other values.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -166,10 +167,22 @@ def _outliers(scores: Mapping[str, Array], rows: Observations) -> Array:
         chances = scores["outlier_probability"]
         if chances.sum() < 1.5 + _RARE * len(chances):
             far |= chances > 0.99
+    if rows.dim == 1:
+        far |= _like_codes(rows.values[:, 0])
     if rows.upper is not None:
         far &= rows.values[:, 0] == rows.upper[:, 0]
     found = np.flatnonzero(far)
     return found[np.argsort(-scores["outlier_score"][found], kind="stable")]
+
+
+def _like_codes(values: Array) -> Array:
+    """Repeats of a remote value, such as -9999. A model would give them a tail of their own."""
+    ends = [end for end in (values.min(), values.max()) if np.sum(values == end) > 1]
+    rest = values[np.isfinite(values) & ~np.isin(values, ends)]
+    if len(rest) < max(10, len(values) / 2):
+        return np.zeros(len(values), bool)
+    reach = _REMOTE * float(np.ptp(rest))
+    return np.isin(values, ends) & ((values < rest.min() - reach) | (values > rest.max() + reach))
 
 
 def _matches(labels: Array | None, categories: Mapping[str, Array]) -> dict[str, float]:

@@ -5,12 +5,11 @@ import shlex
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
 from scipy.special import ndtri
 
 from skewkit.core.text import counted, listed
 from skewkit.fitting.result import model_label
-from skewkit.fitting.ties import find_ties
+from skewkit.fitting.ties import pile_in
 from skewkit.normality import diagnosis
 from skewkit.reporting.analysis import Analysis
 from skewkit.reporting.findings import FEW_ROWS, TOO_FEW, Finding, has_clusters
@@ -246,4 +245,4 @@ def _rows(part: Analysis) -> str:
 
 def _piled(part: Analysis) -> bool:
     rows = part.best.observations
-    return rows.upper is None and bool(find_ties(np.sort(rows.values[:, 0]), None).pile)
+    return rows.upper is None and bool(pile_in(rows.values[:, 0]))

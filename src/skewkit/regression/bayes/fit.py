@@ -8,6 +8,7 @@ import numpy as np
 from skewkit.core.errors import DataError
 from skewkit.core.progress import task
 from skewkit.core.text import counted
+from skewkit.fitting.ties import pile_in
 from skewkit.numerics.threads import single_threaded_blas
 from skewkit.regression.bayes.basis import standardise
 from skewkit.regression.bayes.posterior import integrate, locate
@@ -37,6 +38,8 @@ def fit_bayes(design: Design, rows: Rows, family: str, priors: Any) -> BayesianR
         raise DataError(f"The coefficient of {term!r} is beyond a float's range; rescale it.")
 
     notes = (*rows.observed.notes, *_doubts(problem, surface))
+    if pile := pile_in(rows.observed.values[:, 0]):
+        notes += (pile.describe(design.outcomes[0]),)
     if not engine.settled:
         notes += ("The integration did not fully converge, so the summaries may be rough.",)
     if pooled := len(residuals) - len(engine.sites.alone):
