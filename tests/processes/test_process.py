@@ -104,3 +104,10 @@ def test_parts_that_do_not_match_are_refused(mapped):
         replace(field, kernel=replace(field.kernel, metric=np.eye(3)))
     with pytest.raises(sk.DataError, match="a value in each row"):
         replace(field.data, values=field.data.values[1:])
+
+
+def test_misuse_is_named(mapped):
+    with pytest.raises(sk.DataError, match="noise must be True or False"):
+        mapped.predict(noise="no")
+    with pytest.raises(sk.DataError, match="by their `bic`"):
+        sk.compare([mapped, mapped])

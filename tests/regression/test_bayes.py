@@ -110,14 +110,18 @@ def test_the_default_priors_are_as_documented(table, formula):
     assert found == pytest.approx(expected, abs=1e-3)
 
 
-def test_a_slope_hemmed_in_by_a_few_rows_matches_a_grid():
-    """Exponential errors put the skewness near its limit, where one row at a time is not enough."""
+@pytest.mark.parametrize(("shape", "within"), [(4, 0.015), (1, 0.05)])
+def test_a_slope_hemmed_in_by_a_few_rows_matches_a_grid(shape, within):
+    """Gamma errors put the skewness near its limit, where one row at a time is not enough.
+
+    At shape 1 their skewness is twice that limit, and the manual's looser accuracy holds.
+    """
     rng = np.random.default_rng(1)
     x, slopes = rng.normal(size=120), np.linspace(-0.7, 0.7, 281)
-    y = rng.exponential(size=120) - 1
+    y = (rng.gamma(shape, size=120) - shape) / shape**0.5
     priors = sk.Priors(("loggamma", 1e8, 1e8), coefficients={"x": (0, 10)})  # The sd is 1.
     fit = sk.regress("y ~ 0 + x", {"x": x, "y": y}, priors=priors)
-    slants = np.linspace(1, skewness.SLANT_LIMIT, 61)
+    slants = np.linspace(0.2, skewness.SLANT_LIMIT, 81)
     sizes, slope = skewness.from_slant(slants)
     loc, scale, shape = (each[:, None, None] for each in skewness.direct(sizes))
     u = (y - slopes[:, None] * x - loc) / scale
@@ -135,7 +139,7 @@ def test_a_slope_hemmed_in_by_a_few_rows_matches_a_grid():
     expected = [mean, sd, *np.interp([0.025, 0.5, 0.975], below / below[-1], slopes)]
     found = fit.summary_fixed.loc["x"].to_numpy()
     assert_allclose(found[:2], expected[:2], 0, 0.01 * sd)
-    assert_allclose(found[2:5], expected[2:], 0, 0.05 * sd)  # Four moments fix no more.
+    assert_allclose(found[2:5], expected[2:], 0, within * sd)
     assert fit.log_marginal_likelihood == pytest.approx(np.log(evidence), abs=0.005)
     cpo = evidence / total(joint[..., None] * np.exp(-rows))
     assert fit.loo == pytest.approx(np.log(cpo).sum(), abs=0.05)

@@ -49,9 +49,15 @@ def compare(
     Raises:
         DataError: If the data or an argument cannot be used, or no candidate can be ranked.
     """
-    for item in data[:1000] if isinstance(data, list | tuple) else ():
+    items = data[:1000] if isinstance(data, list | tuple) else ()
+    for item in items:
         if hasattr(item, "rank_among"):
             return item.rank_among(data, criterion)
+    if any(hasattr(item, "bic") for item in items):
+        raise DataError(
+            "compare takes data or a list of regressions; rank other fitted models of the same "
+            "data by their `bic`."
+        )
     criterion = "bic" if criterion is None else str(criterion).lower()
     require_choice("criterion", criterion, CRITERIA)
     fitter = fitter_for(data, weights, Options(penalty, seed, starts))

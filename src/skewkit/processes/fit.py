@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.core.errors import DataError, require_choice
+from skewkit.core.errors import DataError, require_choice, require_flag
 from skewkit.core.observations import Observations
 from skewkit.core.text import counted, listed, number
 from skewkit.distributions.warps import KappaWarp
@@ -72,6 +72,8 @@ def fit_process(
         DataError: If the data is censored, constant, or has too few rows for the model.
     """
     linear = require_choice("mean", mean, ("constant", "linear", "auto")) == "linear"
+    require_flag("anisotropic", anisotropic)
+    require_flag("two_stage", two_stage)
     data, notes = read_data(coords, values, covariates, linear)
     if pile := pile_in(data.values):
         notes.append(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.core.errors import DataError, require_integer, require_level
+from skewkit.core.errors import DataError, require_flag, require_integer, require_level
 from skewkit.core.results import Block, Heading, Table
 from skewkit.core.text import listed
 from skewkit.distributions.base import Univariate
@@ -29,6 +29,11 @@ if TYPE_CHECKING:
 def _computing() -> Iterator[None]:
     with single_threaded_blas(), np.errstate(all="ignore"):
         yield
+
+
+def _require_flags(**flags: bool) -> None:
+    for name, value in flags.items():
+        require_flag(name, value)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,7 +122,8 @@ class Process(Maximised):
 
         Without `noise` it is that of the process itself, which leaves out the nugget.
         """
-        return self.field.predict(self._table(coords, covariates), bool(noise))
+        _require_flags(noise=noise)
+        return self.field.predict(self._table(coords, covariates), noise)
 
     def grid(self, size: int = 100) -> "pd.DataFrame":
         """A grid over the sites, `size` along the longest side. The last axis varies fastest."""
@@ -163,6 +169,7 @@ class Process(Maximised):
 
         If `conditional`, it is that of new values given the data.
         """
+        _require_flags(conditional=conditional)
         data = self.field.data
         if coords is None and values is None:
             return self.field.logpdf()
@@ -184,9 +191,8 @@ class Process(Maximised):
         noise: bool = True,
     ) -> Array:
         """The covariance of new measurements on their scale, given the data if `conditional`."""
-        return joint.covariance(
-            self.field, self._table(coords, covariates), conditional, bool(noise)
-        )
+        _require_flags(conditional=conditional, noise=noise)
+        return joint.covariance(self.field, self._table(coords, covariates), conditional, noise)
 
     @_computing()
     def simulate(
@@ -200,6 +206,7 @@ class Process(Maximised):
         noise: bool = True,
     ) -> Array:
         """Joint realisations, (size, rows), which agree with the data if `conditional`."""
+        _require_flags(conditional=conditional, noise=noise)
         size, seed = require_integer("size", size, 1), require_integer("seed", seed, 0)
         return joint.simulate(
             self.field, self._table(coords, covariates), size, seed, conditional, noise
@@ -229,6 +236,7 @@ class Process(Maximised):
         """
         from skewkit.processes.fit import fit_data
 
+        _require_flags(refit=refit)
         again = (lambda data: fit_data(data, self.settings, []).field) if refit else None
         method = method or ("leave-one-out" if folds is None else "k-fold")
         return validation.cross_validate(self.field, method, folds, horizon, level, seed, again)
