@@ -91,10 +91,10 @@ class Design(Plain):
         longest = max((len(table[c]) for c in needed.values() if _is_column(table[c])), default=1)
         table |= {c: [table[c]] * longest for c in needed.values() if not _is_column(table[c])}
         count = _row_count({column: table[column] for column in needed.values() or table})
-        for column in needed.values():
-            if (dated := column in self.dates) != holds_dates(table[column]):
+        for name in needed.values():
+            if (dated := name in self.dates) != holds_dates(table[name]):
                 raise DataError(
-                    f"Column {column!r} {'held' if dated else 'did not hold'} dates when it was "
+                    f"Column {name!r} {'held' if dated else 'did not hold'} dates when it was "
                     "fitted; give the new rows likewise."
                 )
         columns = {name: read_variable(table[column], column) for name, column in needed.items()}
