@@ -51,6 +51,11 @@ def test_forecast_continues_the_months():
     assert "2 predictions" in run(f"forecast flow.csv --columns flow {MODEL} --steps 2").stdout
 
 
+def test_printed_times_can_be_told_apart(series):
+    pd.DataFrame({"year": 2000 + series[0] / 12, "flow": series[1]}).to_csv("y.csv", index=False)
+    assert "2010.0833" in run(f"forecast y.csv {MODEL} --steps 2").stdout
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -45,6 +45,9 @@ class Prediction(Result):
 
     def blocks(self) -> list[Block]:
         table, count = _printable(self.table[:_SHOWN]), len(self.table)
+        for name in getattr(self.model, "coordinates", ()):  # Neighbours differ in late digits.
+            if name in table and table[name].dtype.kind == "f":
+                table[name] = table[name].map("{:.8g}".format)
         title = f"The first {_SHOWN} of " * (count > _SHOWN) + counted(count, "prediction")
         return [
             *(self.model.blocks() if isinstance(self.model, Result) else ()),
