@@ -202,7 +202,7 @@ def test_auto_is_the_best_bic(survey):
 def test_ties_do_not_choose_the_warp(survey):
     fit = sk.fit_process(survey[["x", "y"]], 1.0 + (survey["zinc"] > 2), "exponential")
     assert fit.warp != "scaled-kappa"
-    assert "left out" in fit.notes[0]
+    assert any("left out" in note for note in fit.notes)
 
 
 @pytest.mark.parametrize(
