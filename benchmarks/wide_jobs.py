@@ -308,7 +308,7 @@ def process_fits(columns, rows):
         1.0 * kernels.Matern() + kernels.WhiteKernel(), normalize_y=True
     )
     theirs = partial(peer.fit, sites, values) if rows < 2000 else None
-    return {"fit": (partial(sk.fit_process, sites, values, "matern32", "none"), theirs)}
+    return {"fit": (partial(sk.fit_process, sites, values, warp="none", smoothness=1.5), theirs)}
 
 
 def default_process(rows):

@@ -33,8 +33,8 @@ def test_a_long_batch_broadcasts():
     def law(loc):
         return sk.Warped(sk.SkewNormal(loc=loc, shape=2), sk.LogWarp())
 
-    loc, x = RNG.normal(size=len(SHARES)), np.array([[0.5], [2.0]])
-    np.testing.assert_allclose(law(loc).sf(x)[:, SOME], law(loc[SOME]).sf(x), rtol=1e-13)
+    loc, x = RNG.normal(size=len(SHARES)), RNG.random((2, len(SHARES)))
+    np.testing.assert_allclose(law(loc).sf(x)[:, SOME], law(loc[SOME]).sf(x[:, SOME]), rtol=1e-13)
 
 
 def test_many_rows_of_several_columns():

@@ -129,11 +129,11 @@ class Distribution(Parametrised):
         """`formula(self, points)`. Many points go in chunks, for the cache and for threads."""
         own = points.shape[points.ndim - self._point_axes :]
         shape = points.shape[: points.ndim - self._point_axes]
-        shape = np.broadcast_shapes(shape, self.batch_shape) if self.batch_shape else shape
         size, step = math.prod(shape), max(_CHUNK // math.prod(own), 4096)
-        if size <= step:
+        # Points that many laws share stay as they are, since formulas make use of that.
+        if size <= step or np.broadcast_shapes(shape, self.batch_shape) != shape:
             return formula(self, points)[()]
-        flat, out = np.broadcast_to(points, shape + own).reshape(size, *own), np.empty(size)
+        flat, out = points.reshape(size, *own), np.empty(size)
 
         @quietly
         def fill(first: int) -> None:
