@@ -26,7 +26,6 @@ from skewkit.processes.solvers import choose_solver
 from skewkit.processes.starts import has_cycle
 
 _MOST_AXES = 50
-_STRONG = 10.0  # In BIC.
 
 
 def fit_process(
@@ -97,6 +96,7 @@ def _chosen(
 ) -> Process:
     """A cycle, trend or season is carried far beyond the data, so each needs strong evidence."""
     taken: list[str] = []
+    strong = 10 + 200 / len(data)  # In BIC, which flatters a rich model of a short series.
 
     def attempt(data: Data | None, kernel: str) -> Process | None:
         try:
@@ -105,7 +105,7 @@ def _chosen(
             return None
 
     def richer(plain: Process, rich: Process | None, name: str) -> Process:
-        if not rich or rich.status == "not-converged" or plain.bic - rich.bic < _STRONG:
+        if not rich or rich.status == "not-converged" or plain.bic - rich.bic < strong:
             return plain
         taken.append(f"{name} by {plain.bic - rich.bic:.1f}")
         return rich
