@@ -23,7 +23,7 @@ from skewkit.inla import pyinla
 ALL = (100, 10_000, 1_000_000)
 FEWER = (100, 10_000, 100_000)
 FEW = (100, 10_000)
-WIDE = (1000, 10_000, 1_000_000)  # 100 rows cannot determine a law of 20 columns.
+WIDE = (1000, 10_000, 100_000)  # 100 rows cannot determine a law of 20 columns.
 FOLDER = tempfile.TemporaryDirectory()
 
 
@@ -107,8 +107,6 @@ LAWS = {
         None,
     ),
 }
-#: Their tails take a quadrature for each value.
-INTEGRATED = "SkewSlash", "SkewBimodalPowerNormal"
 
 
 def paired(law, peer, arguments):
@@ -162,13 +160,7 @@ def joint_cdf(rows):
 JOINT = [family for family in family_names() if law_for(family, 5)]
 for name, (_, peer) in LAWS.items():
     scipy = "scipy" * bool(peer)
-    add(
-        f"law {name}, values",
-        pointwise,
-        name,
-        sizes=FEWER if name in INTEGRATED else ALL,
-        peer=scipy,
-    )
+    add(f"law {name}, values", pointwise, name, peer=scipy)
     add(f"law {name}, summaries of a batch", summaries, name, sizes=FEW, peer=scipy)
 add("joint laws, 5 columns", joint_methods, 5, peer="scipy")
 add("joint laws, 20 columns", joint_methods, 20, sizes=FEWER, peer="scipy")
@@ -252,7 +244,7 @@ add("fit, censored", censored_fits, peer="scipy")
 add("fit, 2 components", fits, MIXING, 1, 2, peer="scikit-learn")
 add("fit, 5 columns", fits, JOINT, 5, 1)
 add("fit, 5 columns, 2 components", fits, MIXING[:4], 5, 2, peer="scikit-learn")
-add("fit, 20 columns", fits, JOINT, 20, 1, sizes=(1000, 10_000))
+add("fit, 20 columns", fits, JOINT, 20, 1, sizes=WIDE[:2])
 add("fit, 20 columns, skew-t", fits, ["skew-t"], 20, 1, sizes=WIDE)
 add(
     "fit, 20 columns, 3 components",
