@@ -170,7 +170,7 @@ def test_the_outcome_is_sound_or_a_refusal(entry, kind, plot, tmp_path):
         assert kind not in USABLE
     else:
         assert kind not in ("infinite", "empty")
-        examine(result, {"y": y, "x": x, "z": z}, tmp_path, plot)
+        examine(result, pd.DataFrame({"y": y, "x": x, "z": z}).dropna(), tmp_path, plot)
 
 
 X, Z, NOISE = np.random.default_rng(1).normal(size=(3, 80))
