@@ -11,7 +11,8 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import require_integer
 from skewkit.core.observations import observe
 from skewkit.fitting.criteria import charge
-from skewkit.fitting.fit import Fitter, Options, checked
+from skewkit.fitting.fit import checked
+from skewkit.fitting.fitter import Fitter, Options
 from skewkit.fitting.likelihood import Model
 from skewkit.fitting.sample import Sample
 

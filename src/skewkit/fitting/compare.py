@@ -16,7 +16,8 @@ from skewkit.fitting.comparison import Comparison, Failure
 from skewkit.fitting.criteria import CRITERIA, RANKED
 from skewkit.fitting.fairness import fairly_ranked
 from skewkit.fitting.families import forms_mixtures, on_logs
-from skewkit.fitting.fit import Fitter, Options, checked, chosen_settings, fitter_for
+from skewkit.fitting.fit import checked, chosen_settings, fitter_for
+from skewkit.fitting.fitter import Fitter, Options
 from skewkit.fitting.likelihood import Model
 from skewkit.fitting.result import Fit, model_label
 

@@ -11,7 +11,7 @@ from skewkit.core.results import Block, Heading, Result, Table
 from skewkit.core.text import counted, listed, number
 from skewkit.fitting.criteria import RANKED
 from skewkit.fitting.families import likelihood_for, sample_for
-from skewkit.fitting.fit import Fitter, Options
+from skewkit.fitting.fitter import Fitter, Options
 from skewkit.fitting.information import principal_axes
 from skewkit.fitting.likelihood import PLAIN
 from skewkit.fitting.resampling import bootstrap, recording_of, require_replicates

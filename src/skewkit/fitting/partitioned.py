@@ -10,7 +10,7 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations, observe
 from skewkit.core.text import as_clause
-from skewkit.fitting.fit import Fitter, Options
+from skewkit.fitting.fitter import Fitter, Options
 from skewkit.fitting.likelihood import PLAIN, Likelihood, Model, Penalty
 from skewkit.fitting.partitions import Partitions, Survey, is_partitioned
 from skewkit.fitting.sample import UNIT_WEIGHTS, Sample, prepare

@@ -13,7 +13,8 @@ from skewkit.core.text import counted, listed
 from skewkit.fitting.ascent import Ascent, Peak
 from skewkit.fitting.families.scale_mixture.layout import FAMILIES
 from skewkit.fitting.families.scale_mixture.likelihood import MAX_PARAMETERS
-from skewkit.fitting.fit import Fitter, Options, checked
+from skewkit.fitting.fit import checked
+from skewkit.fitting.fitter import Fitter, Options
 from skewkit.fitting.likelihood import Model
 from skewkit.fitting.result import Fit
 from skewkit.numerics.threads import single_threaded_blas
@@ -47,9 +48,8 @@ def fit_ml(
 ) -> MLRegression:
     """Fit a regression by maximum likelihood. The options are those of `fit`."""
     require_choice("regression family", family, FAMILIES)
-    if not isinstance(fixed, Mapping | None):
-        raise DataError("fixed must map parameter names to values, as in {'df': 4}.")
-    for name in fixed or ():
+    model = checked(Model(family, fixed={} if fixed is None else fixed))
+    for name in model.fixed:
         if name in design.terms or str(name).startswith("loc"):
             raise DataError(f"fixed cannot hold {name!r}; a known coefficient goes in offset().")
     if (count := len(design.terms) * len(design.responses)) > MAX_PARAMETERS:
@@ -57,7 +57,6 @@ def fit_ml(
             f"{counted(count, 'coefficient')} pass the limit of {MAX_PARAMETERS:,}; "
             "use fewer terms or responses."
         )
-    model = checked(Model(family, fixed=fixed or {}))
     with single_threaded_blas(), np.errstate(all="ignore"), progress.task(f"Fitting {family}"):
         fitter = _RegressionFitter(
             design, rows, family, Options(penalty, seed, starts, information)
