@@ -1,10 +1,10 @@
 """The sums over rows from which a mixture's likelihood, scores and EM step all follow.
 
 For a component with scatter L L', let z = L^-1 (y - loc), d = z'z and A = slant'z. With u and
-tau the generator's PRECISION and PULL, and r a row's weight times its posterior probability, the
+pull the generator's PRECISION and PULL, and r a row's weight times its posterior probability, the
 sums are those of r times
 
-    1, u, the two tail slopes, tau;   u z;   tau z;   u z z' (the lower triangle, by rows).
+    1, u, the two tail slopes, pull;   u z;   pull z;   u z z' (the lower triangle, by rows).
 """
 
 import numpy as np
@@ -34,7 +34,7 @@ LOC, SLANT, TILT, SD, FACTOR = range(1, 6)
 
 # The first component's sums open with two for the whole mixture: the log-likelihood, and the sum
 # of the log of each row's largest posterior probability.
-LOGLIK, LABEL_LOGLIK, COUNT, SUM_U, SUM_FIRST, SUM_SECOND, SUM_TAU, VECTORS = range(8)
+LOGLIK, LABEL_LOGLIK, COUNT, SUM_U, SUM_FIRST, SUM_SECOND, SUM_PULL, VECTORS = range(8)
 
 
 def term_shape(dim: int) -> tuple[int, int]:
@@ -132,7 +132,7 @@ def accumulate(
     if skewed:
         for i in range(rows):
             weighted[i] = work[LOG_DENSITY + i] * work[PULL + i]
-        tally(weighted, ones, rows, sums, at + SUM_TAU, by_row)
+        tally(weighted, ones, rows, sums, at + SUM_PULL, by_row)
         for k in range(dim):
             tally(weighted, z[k], rows, sums, VECTORS + dim + k, by_row)
     for i in range(rows):

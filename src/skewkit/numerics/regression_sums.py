@@ -1,7 +1,7 @@
 """The sums of `mixture_sums` for one component whose location moves with covariates.
 
 Its terms carry the slopes as further columns, in the rows of L. Its sums end with those of
-(u z - tau slant) x' for covariates x, by rows, which L^-T turns into the slopes' gradient.
+(u z - pull slant) x' for covariates x, by rows, which L^-T turns into the slopes' gradient.
 """
 
 import numpy as np

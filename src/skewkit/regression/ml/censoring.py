@@ -10,7 +10,7 @@ from skewkit.core.arrays import Array
 from skewkit.fitting.censoring import Censoring
 from skewkit.numerics.cumulative import look_up
 from skewkit.numerics.intervals import Density, Intervals, integrate
-from skewkit.numerics.mixture_sums import SUM_TAU, VECTORS
+from skewkit.numerics.mixture_sums import SUM_PULL, VECTORS
 from skewkit.regression.least_squares import triangular_root
 
 _BLOCK = 4120  # Lanes as long as a power of two would share cache sets.
@@ -39,7 +39,7 @@ class MovingCensoring(Censoring):
                 some = declined[point]
                 bounds = sides[:, some] - np.nan_to_num(shifts[point, some])
                 lanes[point][:end, some] = self._integrated(density, outline, point, bounds)
-            scores = lanes[:, VECTORS] - own[:, 3:4] * lanes[:, SUM_TAU]
+            scores = lanes[:, VECTORS] - own[:, 3:4] * lanes[:, SUM_PULL]
             np.multiply(scores[:, None], covariates, out=lanes[:, end:])
             yield self.counts[rows], lanes[:, None]
 

@@ -111,7 +111,7 @@ class RegressionLikelihood(ScaleMixtureLikelihood):
         gradients[:, layout.own_size :] = (inverse @ whitened).reshape(len(own), -1)
         if layout.follows_centre:
             slant = terms[:, 0, sums.SLANT, : layout.dim]
-            by_z = own[:, sums.VECTORS :][:, : layout.dim] - slant * own[:, sums.SUM_TAU, None]
+            by_z = own[:, sums.VECTORS :][:, : layout.dim] - slant * own[:, sums.SUM_PULL, None]
             by_loc = inverse @ by_z[..., None]
             gradients[:, : layout.own_size] += (by_loc.mT @ terms[layout.loc_rates])[:, 0]
         return values, gradients

@@ -31,8 +31,8 @@ from skewkit.numerics.mixture_sums import (
     SECOND,
     SLANT,
     SUM_FIRST,
+    SUM_PULL,
     SUM_SECOND,
-    SUM_TAU,
     SUM_U,
     VECTORS,
 )
@@ -95,11 +95,12 @@ def _by_node(
         generate(kind, dim, skewed, own[0, FIRST], own[0, SECOND], table, work, rows)
         for i in range(rows):
             at = start + i
-            z, u, tau = offsets[at] * shrink, work[PRECISION + i], work[PULL + i] if skewed else 0.0
+            z, u = offsets[at] * shrink, work[PRECISION + i]
+            pull = work[PULL + i] if skewed else 0.0
             lanes[LOGLIK, at], lanes[COUNT, at] = work[LOG_DENSITY + i] + own[0, LOG_FACTOR], 1.0
             lanes[SUM_FIRST, at] = work[FIRST_SLOPE + i]
             lanes[SUM_SECOND, at] = work[SECOND_SLOPE + i]
-            lanes[SUM_U, at], lanes[SUM_TAU, at] = u, tau
-            lanes[VECTORS, at], lanes[VECTORS + 1, at] = u * z, tau * z
+            lanes[SUM_U, at], lanes[SUM_PULL, at] = u, pull
+            lanes[VECTORS, at], lanes[VECTORS + 1, at] = u * z, pull * z
             lanes[VECTORS + 2, at] = u * z * z
         start += rows

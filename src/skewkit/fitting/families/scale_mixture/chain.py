@@ -25,8 +25,8 @@ from skewkit.numerics.mixture_sums import (
     SECOND,
     SLANT,
     SUM_FIRST,
+    SUM_PULL,
     SUM_SECOND,
-    SUM_TAU,
     TILT,
     VECTORS,
     WEIGHT,
@@ -136,7 +136,7 @@ def pull_back(
             slope[width - 1] = total[SUM_SECOND]
             for k in range(dim):
                 tilt, sd = own[TILT, k], own[SD, k]
-                by_loc, by_tilt = -tilt * total[SUM_TAU], 0.0
+                by_loc, by_tilt = -tilt * total[SUM_PULL], 0.0
                 for m in range(dim):
                     by_loc += own[FACTOR + dim + m, k] * total[VECTORS + m]
                     by_tilt += own[FACTOR + k, m] * (

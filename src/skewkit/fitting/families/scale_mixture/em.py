@@ -11,9 +11,9 @@ from skewkit.numerics import mixture_sums as sums
 def em_step(layout: Layout, terms: Array, totals: Array, tail: Array) -> Components:
     """Maximise the expected complete log-likelihood in all but the tail, from the E-step's sums."""
     dim = layout.dim
-    count, u, tau = (totals[..., index, None] for index in (sums.COUNT, sums.SUM_U, sums.SUM_TAU))
+    count, u, pull = (totals[..., index, None] for index in (sums.COUNT, sums.SUM_U, sums.SUM_PULL))
     vectors = totals[..., sums.VECTORS : sums.sum_count(dim)]
-    uz, tau_z, products = vectors[..., :dim], vectors[..., dim : 2 * dim], vectors[..., 2 * dim :]
+    uz, pull_z, products = vectors[..., :dim], vectors[..., dim : 2 * dim], vectors[..., 2 * dim :]
     uzz = np.empty((*uz.shape, dim))
     rows, columns = layout.triangle
     uzz[..., rows, columns] = uzz[..., columns, rows] = products
@@ -25,7 +25,7 @@ def em_step(layout: Layout, terms: Array, totals: Array, tail: Array) -> Compone
 
     # Sums of u t, u t z and u t^2, where t is the latent half-normal.
     shrink = 1 / np.sqrt(1 + along(slant))
-    ut, utz = shrink * (along(uz) + tau), shrink * (times(uzz, slant) + tau_z)
+    ut, utz = shrink * (along(uz) + pull), shrink * (times(uzz, slant) + pull_z)
     utt = shrink * (along(utz) + shrink * count)
     determinant = u * utt - ut * ut
     move, skew = (utt * uz - ut * utz) / determinant, (u * utz - ut * uz) / determinant
