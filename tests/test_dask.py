@@ -14,7 +14,7 @@ import skewkit as sk
 from skewkit.cli.main import app
 from skewkit.core.cluster import spread
 from skewkit.core.plain import from_plain, to_plain
-from skewkit.fitting import partitioned, partitions
+from skewkit.fitting.partitioned import fitter, partitions
 
 da, dd, distributed = map(pytest.importorskip, ["dask.array", "dask.dataframe", "distributed"])
 
@@ -27,7 +27,7 @@ VALUES = TWO.rvs(60_000, 0)
 @pytest.fixture(autouse=True)
 def small_memory(monkeypatch):
     """Little is gathered, and the summary is far from all the rows."""
-    monkeypatch.setattr(partitioned, "MOST_GATHERED", 5000)
+    monkeypatch.setattr(fitter, "MOST_GATHERED", 5000)
     monkeypatch.setattr(partitions, "_SUMMARY_ROWS", 2048)
 
 

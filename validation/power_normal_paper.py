@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from study import print_header, print_row, sample_count
 
 import skewkit as sk
-from skewkit.fitting.optimiser import Box, climb
+from skewkit.fitting.search.optimiser import Box, climb
 from skewkit.numerics.bimodal import log_constant
 from skewkit.numerics.symmetric import Symmetric
 

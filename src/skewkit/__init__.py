@@ -8,22 +8,22 @@ __version__ = "0.1.0.dev0"
 # Names load on first use, so that `import skewkit` costs nothing.
 _HOMES = {
     "Analysis": "reporting.analysis",
-    "AveragedEstimate": "fitting.estimate",
+    "AveragedEstimate": "fitting.answers.estimate",
     "BayesianRegression": "regression.bayes.result",
     "Censored": "core.censored",
     "Comparison": "fitting.comparison",
     "DataError": "core.errors",
-    "Estimate": "fitting.estimate",
+    "Estimate": "fitting.answers.estimate",
     "Fit": "fitting.result",
-    "Goodness": "fitting.goodness",
+    "Goodness": "fitting.answers.goodness",
     "GroupedReport": "reporting.report",
     "Groups": "core.groups",
-    "LikelihoodRatio": "fitting.likelihood_ratio",
+    "LikelihoodRatio": "fitting.answers.likelihood_ratio",
     "MLRegression": "regression.ml",
     "NormalityResult": "normality.result",
     "Priors": "regression.bayes.priors",
     "Process": "processes.process",
-    "Profile": "fitting.profile",
+    "Profile": "fitting.answers.profile",
     "Ranking": "regression.ranking",
     "Report": "reporting.report",
     "Validation": "processes.validation",
@@ -36,7 +36,7 @@ _HOMES = {
     "fit_process": "processes.fit",
     "kappa_from_quantiles": "fitting.kappa",
     "kappa_profile": "fitting.kappa",
-    "likelihood_ratio_test": "fitting.likelihood_ratio",
+    "likelihood_ratio_test": "fitting.answers.likelihood_ratio",
     "ln_kappa": "distributions.kappa_lognormal",
     "load": "io.models",
     "plot": "reporting.plots",
@@ -97,17 +97,19 @@ if TYPE_CHECKING:
     from skewkit.distributions.warps import KappaWarp as KappaWarp
     from skewkit.distributions.warps import LogWarp as LogWarp
     from skewkit.distributions.warps import SqrtWarp as SqrtWarp
+    from skewkit.fitting.answers.estimate import AveragedEstimate as AveragedEstimate
+    from skewkit.fitting.answers.estimate import Estimate as Estimate
+    from skewkit.fitting.answers.goodness import Goodness as Goodness
+    from skewkit.fitting.answers.likelihood_ratio import LikelihoodRatio as LikelihoodRatio
+    from skewkit.fitting.answers.likelihood_ratio import (
+        likelihood_ratio_test as likelihood_ratio_test,
+    )
+    from skewkit.fitting.answers.profile import Profile as Profile
     from skewkit.fitting.compare import compare as compare
     from skewkit.fitting.comparison import Comparison as Comparison
-    from skewkit.fitting.estimate import AveragedEstimate as AveragedEstimate
-    from skewkit.fitting.estimate import Estimate as Estimate
     from skewkit.fitting.fit import fit as fit
-    from skewkit.fitting.goodness import Goodness as Goodness
     from skewkit.fitting.kappa import kappa_from_quantiles as kappa_from_quantiles
     from skewkit.fitting.kappa import kappa_profile as kappa_profile
-    from skewkit.fitting.likelihood_ratio import LikelihoodRatio as LikelihoodRatio
-    from skewkit.fitting.likelihood_ratio import likelihood_ratio_test as likelihood_ratio_test
-    from skewkit.fitting.profile import Profile as Profile
     from skewkit.fitting.result import Fit as Fit
     from skewkit.io import datasets as datasets
     from skewkit.io.models import load as load

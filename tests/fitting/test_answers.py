@@ -10,7 +10,7 @@ from scipy import optimize, stats
 import skewkit as sk
 from skewkit.core.observations import observe
 from skewkit.core.plain import from_plain, to_plain
-from skewkit.fitting.surface import Surface
+from skewkit.fitting.answers.surface import Surface
 
 CUTOFF, Z = stats.chi2.ppf(0.95, 1), stats.norm.ppf(0.975)
 NORMAL = np.random.default_rng(0).normal(9, 1, 120)
@@ -106,7 +106,7 @@ def test_a_fit_at_the_normal_limit_allows_for_heavier_tails(family):
 
 @pytest.mark.parametrize("count", [1, 1e5])  # The second draws smaller samples, and rescales.
 def test_the_bootstrap_matches_the_exact_law_of_a_mean(count, monkeypatch):
-    monkeypatch.setattr("skewkit.fitting.intervals._BOOTSTRAP_ROWS", 500)
+    monkeypatch.setattr("skewkit.fitting.answers.intervals._BOOTSTRAP_ROWS", 500)
     fit = sk.fit(NORMAL, "normal", weights=np.full(len(NORMAL), count))
     answer = fit.quantile(0.5, method="bootstrap", replicates=299)
     stderr = NORMAL.std() / np.sqrt(fit.n_obs)

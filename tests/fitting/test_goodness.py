@@ -6,9 +6,9 @@ from scipy import integrate, stats
 
 import skewkit as sk
 from skewkit.core.observations import observe
-from skewkit.fitting import resampling
-from skewkit.fitting.discrepancy import anderson_darling
-from skewkit.fitting.recording import Recording
+from skewkit.fitting.answers import resampling
+from skewkit.fitting.answers.discrepancy import anderson_darling
+from skewkit.fitting.answers.recording import Recording
 from skewkit.numerics import replicates, threads
 
 LAW = sk.Lognormal(mu=2, sigma=0.8)

@@ -2,7 +2,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import skewkit as sk
-from skewkit.fitting.ascent import Ascent
+from skewkit.fitting.search.ascent import Ascent
 
 EDGED = sk.Mixture([sk.SkewNormal(shape=2), sk.SkewNormal(loc=1, shape=500)], [0.5, 0.5])
 

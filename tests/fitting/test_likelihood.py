@@ -7,7 +7,7 @@ from skewkit.core.observations import observe
 from skewkit.fitting.families import likelihood_for
 from skewkit.fitting.families.scale_mixture.layout import FAMILIES
 from skewkit.fitting.likelihood import PENALIZED, PLAIN, Model
-from skewkit.fitting.sample import prepare
+from skewkit.fitting.samples.sample import prepare
 
 pytestmark = pytest.mark.parametrize("family", FAMILIES)
 SETTINGS = [(1, 1, {}), (1, 3, {"shared_tails": False}), (3, 2, {}), (2, 2, {"common_scale": True})]

@@ -4,7 +4,7 @@ from scipy import stats
 
 import skewkit as sk
 from skewkit.core.plain import from_plain, to_plain
-from skewkit.fitting.resampling import bootstrap, recording_of
+from skewkit.fitting.answers.resampling import bootstrap, recording_of
 
 BIMODAL, SKEW = "bimodal-power-normal", "skew-bimodal-power-normal"
 NORMAL = np.random.default_rng(0).normal(0.4, size=12)

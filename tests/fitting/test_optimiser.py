@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import optimize
 
-from skewkit.fitting.optimiser import Box, climb
+from skewkit.fitting.search.optimiser import Box, climb
 
 
 def run(objective, starts, lower, upper, **options):

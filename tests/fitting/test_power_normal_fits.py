@@ -11,7 +11,7 @@ from skewkit.core.observations import observe
 from skewkit.core.plain import from_plain, to_plain
 from skewkit.fitting.families import likelihood_for
 from skewkit.fitting.likelihood import PENALIZED, PLAIN, Model
-from skewkit.fitting.sample import prepare
+from skewkit.fitting.samples.sample import prepare
 
 POWER, BIMODAL = "power-normal", "bimodal-power-normal"
 SKEW, CONDITIONAL = "skew-bimodal-power-normal", "conditional-skew-normal"

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import skewkit as sk
-from skewkit.fitting import ascent
 from skewkit.fitting.families.scale_mixture.layout import FAMILIES
+from skewkit.fitting.search import ascent
 
 EVEN = (np.arange(200) + 0.5) / 200
 

@@ -14,7 +14,7 @@ from skewkit.fitting.criteria import charge
 from skewkit.fitting.fit import checked
 from skewkit.fitting.fitter import Fitter, Options
 from skewkit.fitting.likelihood import Model
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
 
 
 class _Fitter(Fitter):

@@ -1,1 +1,1 @@
-"""Maximum likelihood: one optimiser, the search over starts, and comparison of models."""
+"""Maximum likelihood: fitting one model, and comparing many."""

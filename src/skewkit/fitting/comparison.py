@@ -9,15 +9,15 @@ import numpy as np
 from skewkit.core.plain import Plain
 from skewkit.core.results import Block, Result, Table
 from skewkit.core.text import counted, listed
+from skewkit.fitting.answers.estimate import AveragedEstimate
+from skewkit.fitting.answers.questions import Questions
 from skewkit.fitting.criteria import CLOSE, CRITERIA, RANKED
-from skewkit.fitting.estimate import AveragedEstimate
-from skewkit.fitting.questions import Questions
 from skewkit.fitting.result import Fit, model_label, model_phrase
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from skewkit.fitting.intervals import Question
+    from skewkit.fitting.answers.intervals import Question
 
 _HEADER = (
     *("model", "family", "components", "n_params", "loglik", *CRITERIA),
@@ -73,7 +73,7 @@ class Comparison(Result, Questions[AveragedEstimate]):
         return self.best
 
     def _answer(self, question: "Question") -> AveragedEstimate:
-        from skewkit.fitting.intervals import averaged
+        from skewkit.fitting.answers.intervals import averaged
 
         weights = {row["model"]: row["weight"] for row in self._rows() if "difference" in row}
         return averaged({k: fit for k, fit in self.fits.items() if k in weights}, weights, question)

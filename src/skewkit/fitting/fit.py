@@ -14,7 +14,7 @@ from skewkit.distributions.parameters import as_numbers
 from skewkit.distributions.registry import family_names, settings_for
 from skewkit.fitting.fitter import Fitter, Options
 from skewkit.fitting.likelihood import Model
-from skewkit.fitting.partitions import is_partitioned
+from skewkit.fitting.partitioned.partitions import is_partitioned
 from skewkit.fitting.result import Fit, model_label
 
 MAX_COMPONENTS = 20
@@ -79,7 +79,7 @@ def fit(
 def fitter_for(data: Any, weights: Any, options: Options) -> Fitter:
     if not is_partitioned(data):
         return Fitter(observe(data, weights), options)
-    from skewkit.fitting.partitioned import partitioned_fitter
+    from skewkit.fitting.partitioned.fitter import partitioned_fitter
 
     return partitioned_fitter(data, weights, options)
 

@@ -9,16 +9,16 @@ import numpy as np
 from skewkit.core.errors import DataError, require_choice, require_flag, require_integer
 from skewkit.core.observations import Observations
 from skewkit.core.text import counted, listed
-from skewkit.fitting.ascent import NEGLIGIBLE, Ascent, Peak
 from skewkit.fitting.criteria import charge
 from skewkit.fitting.families import forms_mixtures, likelihood_for, on_logs
-from skewkit.fitting.information import Curvature, parameter_table
-from skewkit.fitting.kinks import ascent_for
 from skewkit.fitting.likelihood import PENALIZED, PLAIN, Likelihood, Model
 from skewkit.fitting.result import Fit, model_phrase
-from skewkit.fitting.sample import Sample, prepare
-from skewkit.fitting.search import Search
-from skewkit.fitting.status import degenerate_notes, few_agreed, judge
+from skewkit.fitting.samples.sample import Sample, prepare
+from skewkit.fitting.search.ascent import NEGLIGIBLE, Ascent, Peak
+from skewkit.fitting.search.information import Curvature, parameter_table
+from skewkit.fitting.search.kinks import ascent_for
+from skewkit.fitting.search.rounds import Search
+from skewkit.fitting.search.status import degenerate_notes, few_agreed, judge
 from skewkit.numerics.threads import single_threaded_blas
 
 MAX_COLUMNS = 50

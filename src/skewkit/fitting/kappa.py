@@ -15,7 +15,7 @@ from skewkit.distributions.warps import KAPPA
 from skewkit.fitting.families.positive.kappa import KappaLikelihood
 from skewkit.fitting.families.positive.likelihood import quantiles
 from skewkit.fitting.likelihood import PLAIN, Model
-from skewkit.fitting.sample import Sample, prepare
+from skewkit.fitting.samples.sample import Sample, prepare
 from skewkit.numerics.kappa import deform, undeform
 
 if TYPE_CHECKING:

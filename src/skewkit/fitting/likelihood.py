@@ -11,8 +11,8 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.plain import Plain
 from skewkit.distributions.base import Distribution
-from skewkit.fitting.optimiser import Box
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
+from skewkit.fitting.search.optimiser import Box
 
 
 @dataclass(frozen=True)

@@ -12,18 +12,18 @@ from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations, observe
 from skewkit.core.results import Block, Heading, Table
 from skewkit.core.text import listed
+from skewkit.fitting.answers.estimate import Estimate
+from skewkit.fitting.answers.membership import posterior, row_scores
+from skewkit.fitting.answers.questions import Questions
 from skewkit.fitting.criteria import CRITERIA, Maximised
-from skewkit.fitting.estimate import Estimate
 from skewkit.fitting.likelihood import Model
-from skewkit.fitting.membership import posterior, row_scores
-from skewkit.fitting.questions import Questions
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from skewkit.fitting.goodness import Goodness
-    from skewkit.fitting.intervals import Question
-    from skewkit.fitting.profile import Profile
+    from skewkit.fitting.answers.goodness import Goodness
+    from skewkit.fitting.answers.intervals import Question
+    from skewkit.fitting.answers.profile import Profile
 
 
 def model_label(family: str, components: int) -> str:
@@ -149,7 +149,7 @@ class Fit(Maximised, Questions[Estimate]):
 
     def profile(self, name: str, *, level: float = 0.95) -> "Profile":
         """The profile likelihood of a row of `params`: its interval, and the curve to plot."""
-        from skewkit.fitting.profile import profile
+        from skewkit.fitting.answers.profile import profile
 
         return profile(self, name, level)
 
@@ -169,7 +169,7 @@ class Fit(Maximised, Questions[Estimate]):
         Raises:
             DataError: If the fit is degenerate, or its weights are not whole numbers.
         """
-        from skewkit.fitting.goodness import goodness_of_fit
+        from skewkit.fitting.answers.goodness import goodness_of_fit
 
         return goodness_of_fit(self, replicates, seed, rows)
 
@@ -177,7 +177,7 @@ class Fit(Maximised, Questions[Estimate]):
         return self
 
     def _answer(self, question: "Question") -> Estimate:
-        from skewkit.fitting.intervals import answer
+        from skewkit.fitting.answers.intervals import answer
 
         return answer(self, question)
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.fitting.information import damped_inverse
-from skewkit.fitting.optimiser import Box, climb
+from skewkit.fitting.search.information import damped_inverse
+from skewkit.fitting.search.optimiser import Box, climb
 from skewkit.processes.likelihood import Evaluation, ProcessLikelihood
 
 _ROUNDS, _STEPS = 40, 8

@@ -7,13 +7,13 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.results import Table
 from skewkit.core.text import listed, number
-from skewkit.fitting.information import (
+from skewkit.fitting.likelihood import Row
+from skewkit.fitting.search.information import (
     Curvature,
     observed_information,
     parameter_table,
     principal_axes,
 )
-from skewkit.fitting.likelihood import Row
 from skewkit.processes.search import SMALL, Found
 
 

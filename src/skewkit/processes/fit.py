@@ -10,7 +10,7 @@ from skewkit.core.errors import DataError, require_choice, require_flag
 from skewkit.core.observations import Observations
 from skewkit.core.text import counted, listed, number
 from skewkit.distributions.warps import KappaWarp
-from skewkit.fitting.ties import pile_in
+from skewkit.fitting.samples.ties import pile_in
 from skewkit.numerics.threads import single_threaded_blas
 from skewkit.processes.estimates import Estimates, MeanTerms
 from skewkit.processes.field import Field

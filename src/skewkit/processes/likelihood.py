@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.fitting.optimiser import Box
+from skewkit.fitting.search.optimiser import Box
 from skewkit.numerics.elementary import LOG_2PI
 from skewkit.processes.latent import Jacobian, Latent
 from skewkit.processes.layout import Layout

@@ -11,10 +11,10 @@ from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations, observe
 from skewkit.core.results import Block, Heading, Result, Table
 from skewkit.core.text import counted, listed
+from skewkit.fitting.answers.goodness import Goodness
+from skewkit.fitting.answers.membership import row_scores
 from skewkit.fitting.compare import compare
 from skewkit.fitting.comparison import Comparison
-from skewkit.fitting.goodness import Goodness
-from skewkit.fitting.membership import row_scores
 from skewkit.fitting.result import Fit
 from skewkit.normality.battery import TESTS
 from skewkit.normality.check import check_normality

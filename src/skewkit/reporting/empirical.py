@@ -7,7 +7,7 @@ import numpy as np
 
 from skewkit.core.arrays import Array, telling_positions
 from skewkit.core.observations import Observations
-from skewkit.fitting.ties import find_ties
+from skewkit.fitting.samples.ties import find_ties
 
 _MOST_INTERVALS = 1000
 

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from skewkit.core.text import counted, listed
 from skewkit.fitting.result import model_label
-from skewkit.fitting.ties import pile_in
+from skewkit.fitting.samples.ties import pile_in
 from skewkit.normality import diagnosis
 from skewkit.reporting.analysis import Analysis
 from skewkit.reporting.findings import FEW_ROWS, TOO_FEW, Finding, has_clusters

@@ -11,7 +11,7 @@ from skewkit.core.observations import observe
 from skewkit.core.results import Block, Heading, Result, Table
 from skewkit.core.text import counted
 from skewkit.distributions.base import Multivariate
-from skewkit.fitting.predictions import summarised
+from skewkit.fitting.answers.predictions import summarised
 
 _SHOWN = 10
 

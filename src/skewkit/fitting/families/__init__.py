@@ -12,7 +12,7 @@ from typing import Any
 from skewkit.core.observations import Observations
 from skewkit.fitting.families.generic import GenericLikelihood
 from skewkit.fitting.likelihood import Likelihood, Model
-from skewkit.fitting.sample import Sample, prepare
+from skewkit.fitting.samples.sample import Sample, prepare
 
 
 @cache

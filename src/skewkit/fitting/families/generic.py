@@ -10,9 +10,9 @@ from skewkit.core.errors import DataError, require_choice
 from skewkit.distributions.base import Distribution, anchor_of
 from skewkit.distributions.registry import law_for
 from skewkit.fitting.likelihood import Likelihood, Model, Penalty, Row
-from skewkit.fitting.optimiser import Box
 from skewkit.fitting.ranges import from_line, to_line
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
+from skewkit.fitting.search.optimiser import Box
 
 _STEP = 1e-5
 _LIMIT = 30.0

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.fitting.censoring import Censoring
+from skewkit.fitting.samples.censoring import Censoring
 from skewkit.numerics.cumulative import look_up
 from skewkit.numerics.intervals import Density, Intervals, integrate
 from skewkit.numerics.mixture_sums import SUM_PULL, VECTORS

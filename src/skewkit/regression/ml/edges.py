@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from skewkit.core.results import Table
-from skewkit.fitting.ascent import Ascent, Peak
-from skewkit.fitting.information import normal_score, parameter_table
 from skewkit.fitting.likelihood import PENALIZED, Penalty
+from skewkit.fitting.search.ascent import Ascent, Peak
+from skewkit.fitting.search.information import normal_score, parameter_table
 
 _CUTOFF = normal_score(0.95) ** 2
 _STRENGTHS = 1.5 ** np.arange(1, 9)

@@ -10,13 +10,13 @@ import numpy as np
 from skewkit.core import progress
 from skewkit.core.errors import DataError, require_choice
 from skewkit.core.text import counted, listed
-from skewkit.fitting.ascent import Ascent, Peak
 from skewkit.fitting.families.scale_mixture.layout import FAMILIES
 from skewkit.fitting.families.scale_mixture.likelihood import MAX_PARAMETERS
 from skewkit.fitting.fit import checked
 from skewkit.fitting.fitter import Fitter, Options
 from skewkit.fitting.likelihood import Model
 from skewkit.fitting.result import Fit
+from skewkit.fitting.search.ascent import Ascent, Peak
 from skewkit.numerics.threads import single_threaded_blas
 from skewkit.regression.design import Design
 from skewkit.regression.least_squares import least_squares

@@ -10,7 +10,7 @@ from skewkit.distributions.registry import law_for
 from skewkit.distributions.scale_mixture import HALF_NORMAL_MEAN
 from skewkit.fitting.families.scale_mixture.layout import TAIL_LIMITS, Layout
 from skewkit.fitting.likelihood import Model
-from skewkit.fitting.optimiser import Box
+from skewkit.fitting.search.optimiser import Box
 from skewkit.numerics import mixture_sums as sums
 from skewkit.regression.ml.sample import RegressionSample
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
-from skewkit.fitting.sample import UNIT_WEIGHTS, Sample
-from skewkit.fitting.ties import find_ties
+from skewkit.fitting.samples.sample import UNIT_WEIGHTS, Sample
+from skewkit.fitting.samples.ties import find_ties
 from skewkit.regression.design import Design
 from skewkit.regression.least_squares import LeastSquares
 from skewkit.regression.ml.censoring import MovingCensoring

@@ -7,7 +7,7 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.fitting.families.positive.likelihood import PositiveLikelihood, mean_and_deviation
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
 from skewkit.numerics.positive_sums import CENTRE, GAMMA, LOGNORMAL, WEIBULL, WIDTH
 
 

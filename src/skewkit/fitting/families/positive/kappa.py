@@ -18,7 +18,7 @@ from skewkit.fitting.families.positive.likelihood import (
     quantiles,
 )
 from skewkit.fitting.likelihood import PLAIN, Model
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
 from skewkit.numerics.kappa import deform, log_cosh, terms, undeform
 from skewkit.numerics.positive_sums import CENTRE, KAPPA, PIVOT, SQUARE, WIDTH, by_row
 

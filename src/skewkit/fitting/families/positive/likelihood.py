@@ -12,8 +12,8 @@ from skewkit.core.errors import DataError, require_choice
 from skewkit.distributions.base import Distribution
 from skewkit.distributions.registry import law_for
 from skewkit.fitting.likelihood import Likelihood, Model, Penalty, Row
-from skewkit.fitting.optimiser import Box
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
+from skewkit.fitting.search.optimiser import Box
 from skewkit.numerics.blocks import pieces, sum_chunks
 from skewkit.numerics.intervals import Density
 from skewkit.numerics.positive_sums import CENTRE, COORDINATES, LANES, WIDTH, add_sums, by_row

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.fitting.information import Curvature, principal_axes
-from skewkit.fitting.optimiser import Box
+from skewkit.fitting.search.information import Curvature, principal_axes
+from skewkit.fitting.search.optimiser import Box
 from skewkit.numerics.jit import kernel
 
 _NEAR, _FAR = 12, 12  # Cells on each side: every one at first, and then ever fewer.

@@ -9,7 +9,7 @@ from skewkit.distributions.power_normal import PowerNormal
 from skewkit.fitting.families.power_normal import sums
 from skewkit.fitting.families.power_normal.layout import Layout
 from skewkit.fitting.families.power_normal.sums import LOC, SCALE, SHAPE
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
 from skewkit.numerics import bimodal
 from skewkit.numerics.orthants import sobol_points
 

@@ -14,8 +14,8 @@ from skewkit.fitting.families.power_normal import sums
 from skewkit.fitting.families.power_normal.sums import LOC, POWER, SCALE, SHAPE
 from skewkit.fitting.keywords import Keywords
 from skewkit.fitting.likelihood import Model
-from skewkit.fitting.optimiser import Box
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
+from skewkit.fitting.search.optimiser import Box
 from skewkit.numerics.bimodal import log_constant
 from skewkit.numerics.elementary import LOG_2
 

@@ -14,12 +14,12 @@ from skewkit.fitting.families.power_normal.cells import Column, promising_cells
 from skewkit.fitting.families.power_normal.expectation import expected_sample
 from skewkit.fitting.families.power_normal.layout import Layout
 from skewkit.fitting.families.power_normal.sums import LOC, SCALE, SHAPE
-from skewkit.fitting.information import Curvature
-from skewkit.fitting.kinks import KinkedLikelihood
 from skewkit.fitting.likelihood import Model, Penalty
-from skewkit.fitting.optimiser import Box
 from skewkit.fitting.runaway import STEEPENINGS, runs_away, worth_testing
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
+from skewkit.fitting.search.information import Curvature
+from skewkit.fitting.search.kinks import KinkedLikelihood
+from skewkit.fitting.search.optimiser import Box
 from skewkit.numerics.blocks import sum_chunks
 from skewkit.numerics.intervals import Density
 from skewkit.numerics.symmetric import Symmetric

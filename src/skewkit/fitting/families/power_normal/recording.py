@@ -6,7 +6,7 @@ from skewkit.core.arrays import Array
 from skewkit.fitting.families.power_normal import sums
 from skewkit.fitting.families.power_normal.layout import Layout
 from skewkit.fitting.families.power_normal.sums import LOC, SCALE, SHAPE
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
 from skewkit.numerics.bimodal import log_constant
 from skewkit.numerics.elementary import LOG_2
 

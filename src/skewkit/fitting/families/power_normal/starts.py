@@ -8,7 +8,7 @@ from skewkit.core.arrays import Array
 from skewkit.fitting.families.power_normal import sums
 from skewkit.fitting.families.power_normal.layout import Layout
 from skewkit.fitting.families.power_normal.sums import LOC, POWER, SCALE, SHAPE
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
 from skewkit.numerics.symmetric import Symmetric
 
 _ROWS = 128

@@ -6,7 +6,7 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.fitting.families.scale_mixture.layout import Layout
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
 from skewkit.numerics.generators import CONTAMINATED, NORMAL
 from skewkit.numerics.jit import kernel
 from skewkit.numerics.mixture_sums import FACTOR, FIRST, LOC, SD, SECOND, TILT, WEIGHT

@@ -9,8 +9,8 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.fitting.families.scale_mixture.chain import recorrelate, unpack
 from skewkit.fitting.likelihood import Model
-from skewkit.fitting.optimiser import Box
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
+from skewkit.fitting.search.optimiser import Box
 from skewkit.numerics import mixture_sums as sums
 from skewkit.numerics.generators import CONTAMINATED, NORMAL, SLASH, STUDENT
 

@@ -16,7 +16,7 @@ from skewkit.fitting.families.scale_mixture.moments import weighted_moments
 from skewkit.fitting.keywords import Keywords
 from skewkit.fitting.likelihood import PLAIN, Likelihood, Model, Penalty
 from skewkit.fitting.runaway import STEEPENINGS, runs_away, worth_testing
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
 from skewkit.numerics import mixture_sums as sums
 from skewkit.numerics.blocks import sum_chunks
 from skewkit.numerics.generators import BLOCK, CONTAMINATED, NORMAL

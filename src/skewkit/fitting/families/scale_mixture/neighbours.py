@@ -6,7 +6,7 @@ from skewkit.core.arrays import Array
 from skewkit.fitting.families.scale_mixture.layout import Components, Layout
 from skewkit.fitting.families.scale_mixture.moments import Moments, definite, outer, sds, times
 from skewkit.fitting.families.scale_mixture.starts import random_slants, retailed
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
 from skewkit.numerics.generators import CONTAMINATED, NORMAL
 
 _STEEP = 15.0

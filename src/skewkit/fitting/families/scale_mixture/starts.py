@@ -5,7 +5,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.fitting.families.scale_mixture.layout import Components, Layout
 from skewkit.fitting.families.scale_mixture.moments import Moments, times, weighted_moments
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
 from skewkit.numerics.generators import CONTAMINATED, NORMAL, SLASH
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from skewkit.core.errors import DataError
 from skewkit.distributions.parameters import as_numbers
-from skewkit.fitting.quantities import (
+from skewkit.fitting.answers.quantities import (
     Custom,
     Exceedance,
     Quantile,
@@ -18,7 +18,7 @@ from skewkit.fitting.quantities import (
 )
 
 if TYPE_CHECKING:
-    from skewkit.fitting.intervals import Question
+    from skewkit.fitting.answers.intervals import Question
     from skewkit.fitting.result import Fit
 
 Answer = TypeVar("Answer")
@@ -34,7 +34,7 @@ class Questions(ABC, Generic[Answer]):
     def _answer(self, question: "Question") -> Answer: ...
 
     def _ask(self, *question: Any) -> Answer:
-        from skewkit.fitting.intervals import Question
+        from skewkit.fitting.answers.intervals import Question
 
         return self._answer(Question(*question))
 

@@ -9,13 +9,13 @@ from skewkit.core.errors import DataError, require_choice
 from skewkit.core.observations import Observations
 from skewkit.core.results import Block, Heading, Result, Table
 from skewkit.core.text import counted, listed, number
+from skewkit.fitting.answers.resampling import bootstrap, recording_of, require_replicates
 from skewkit.fitting.criteria import RANKED
 from skewkit.fitting.families import likelihood_for, sample_for
 from skewkit.fitting.fitter import Fitter, Options
-from skewkit.fitting.information import principal_axes
 from skewkit.fitting.likelihood import PLAIN
-from skewkit.fitting.resampling import bootstrap, recording_of, require_replicates
 from skewkit.fitting.result import Fit, model_label
+from skewkit.fitting.search.information import principal_axes
 
 _NEARLY_SINGULAR = 0.02  # An eigenvalue of the information, scaled to a unit diagonal.
 _ROWS_PER_PARAMETER = 50

@@ -6,7 +6,7 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.observations import Observations
-from skewkit.fitting.ties import find_ties
+from skewkit.fitting.samples.ties import find_ties
 
 
 class _Limits(NamedTuple):

@@ -12,8 +12,8 @@ from skewkit.core.observations import Observations, observe
 from skewkit.core.text import as_clause
 from skewkit.fitting.fitter import Fitter, Options
 from skewkit.fitting.likelihood import PLAIN, Likelihood, Model, Penalty
-from skewkit.fitting.partitions import Partitions, Survey, is_partitioned
-from skewkit.fitting.sample import UNIT_WEIGHTS, Sample, prepare
+from skewkit.fitting.partitioned.partitions import Partitions, Survey, is_partitioned
+from skewkit.fitting.samples.sample import UNIT_WEIGHTS, Sample, prepare
 
 #: Up to this many values are simply gathered.
 MOST_GATHERED = 1_000_000

@@ -10,14 +10,14 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations
 from skewkit.distributions.base import Distribution
-from skewkit.fitting.ascent import Ascent, Peak, with_newton_metric
 from skewkit.fitting.families import likelihood_for, sample_for
-from skewkit.fitting.information import damped_inverse, principal_axes, standard_errors
-from skewkit.fitting.kinks import ascent_for
 from skewkit.fitting.likelihood import PENALIZED, PLAIN
 from skewkit.fitting.result import Fit, model_label
-from skewkit.fitting.sample import UNIT_WEIGHTS, Sample
-from skewkit.fitting.search import Search
+from skewkit.fitting.samples.sample import UNIT_WEIGHTS, Sample
+from skewkit.fitting.search.ascent import Ascent, Peak, with_newton_metric
+from skewkit.fitting.search.information import damped_inverse, principal_axes, standard_errors
+from skewkit.fitting.search.kinks import ascent_for
+from skewkit.fitting.search.rounds import Search
 
 #: Points (points, size) that lie close together -> a number for each.
 Function = Callable[[Array], Array]

@@ -9,10 +9,10 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError, require_choice
 from skewkit.core.results import Block, Heading, Result, Table
 from skewkit.distributions.base import quietly
-from skewkit.fitting.information import normal_score
-from skewkit.fitting.profiler import Profiler
+from skewkit.fitting.answers.profiler import Profiler
+from skewkit.fitting.answers.surface import Surface
 from skewkit.fitting.result import Fit
-from skewkit.fitting.surface import Surface
+from skewkit.fitting.search.information import normal_score
 from skewkit.numerics.threads import single_threaded_blas
 
 

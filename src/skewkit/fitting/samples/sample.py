@@ -13,10 +13,10 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations
-from skewkit.fitting.censoring import Censoring, distinct_intervals
-from skewkit.fitting.log_scale import log_ratios, typical_positive
-from skewkit.fitting.summaries import binned, thinned
-from skewkit.fitting.ties import Ties, find_ties
+from skewkit.fitting.samples.censoring import Censoring, distinct_intervals
+from skewkit.fitting.samples.log_scale import log_ratios, typical_positive
+from skewkit.fitting.samples.summaries import binned, thinned
+from skewkit.fitting.samples.ties import Ties, find_ties
 from skewkit.numerics.blocks import pieces
 
 #: Stands for a weight of one on every row, which saves storing them.

@@ -6,7 +6,7 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.observations import Observations
-from skewkit.fitting.recording import Recording
+from skewkit.fitting.answers.recording import Recording
 
 _EDGE = 1e-12  # No probability is taken nearer than this to 0 or 1.
 _NARROW = 1e-7  # An interval with less probability is as good as a point.

@@ -10,8 +10,8 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations, observe
 from skewkit.core.text import as_clause, counted
-from skewkit.fitting.sample import in_order
-from skewkit.fitting.summaries import binned, thinned
+from skewkit.fitting.samples.sample import in_order
+from skewkit.fitting.samples.summaries import binned, thinned
 
 _SUMMARY_ROWS = 65_536
 _SUMMARY_VALUES = 2**19

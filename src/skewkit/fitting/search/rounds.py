@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.fitting.ascent import Ascent, Peak
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
+from skewkit.fitting.search.ascent import Ascent, Peak
 
 _RIVAL = 5.0  # Maxima within this log-likelihood of the best suggest that there are more.
 _METRIC_CELLS = 4_000_000  # Starts climb together only as far as their metrics fit in this.

@@ -9,8 +9,8 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import require_level
 from skewkit.core.results import Table
 from skewkit.fitting.likelihood import Likelihood
-from skewkit.fitting.optimiser import Objective
 from skewkit.fitting.ranges import from_line, line_slope, to_line
+from skewkit.fitting.search.optimiser import Objective
 
 FLAT = 1e-9  # Of a unit-diagonal information matrix: an eigenvalue that may as well be 0.
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
-from skewkit.fitting.information import principal_axes
-from skewkit.fitting.optimiser import Objective, climb
-from skewkit.fitting.surface import Function, Surface
+from skewkit.fitting.answers.surface import Function, Surface
+from skewkit.fitting.search.information import principal_axes
+from skewkit.fitting.search.optimiser import Objective, climb
 
 _TOLERANCE = 1e-5
 _STIFFNESS = 4.0  # Of the spring, beside the curvature of the profile.

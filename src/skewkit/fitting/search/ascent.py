@@ -6,16 +6,16 @@ from itertools import compress
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.fitting.information import (
+from skewkit.fitting.likelihood import PENALIZED, PLAIN, Likelihood, Penalty
+from skewkit.fitting.samples.sample import Sample
+from skewkit.fitting.search.information import (
     FLAT,
     Curvature,
     damped_inverse,
     observed_information,
     principal_axes,
 )
-from skewkit.fitting.likelihood import PENALIZED, PLAIN, Likelihood, Penalty
-from skewkit.fitting.optimiser import Box, Objective, climb
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.search.optimiser import Box, Objective, climb
 
 #: Log-likelihoods closer than this are equally good.
 NEGLIGIBLE = 1e-7

@@ -10,10 +10,15 @@ from skewkit.core.observations import Observations
 from skewkit.core.results import Block, Heading, Result
 from skewkit.core.text import counted, listed, number
 from skewkit.distributions.base import quietly
-from skewkit.fitting.discrepancy import discrepancy
-from skewkit.fitting.resampling import affordable_count, bootstrap, recording_of, require_replicates
+from skewkit.fitting.answers.discrepancy import discrepancy
+from skewkit.fitting.answers.resampling import (
+    affordable_count,
+    bootstrap,
+    recording_of,
+    require_replicates,
+)
+from skewkit.fitting.answers.surface import Surface
 from skewkit.fitting.result import Fit, model_phrase
-from skewkit.fitting.surface import Surface
 from skewkit.numerics.threads import single_threaded_blas
 
 _LEVEL = 0.05

@@ -11,13 +11,18 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError, require_choice, require_level
 from skewkit.core.text import listed, number
 from skewkit.distributions.base import quietly
-from skewkit.fitting.estimate import METHODS, NUMBERS, AveragedEstimate, Estimate
-from skewkit.fitting.information import normal_score
-from skewkit.fitting.profiler import Profiler
-from skewkit.fitting.quantities import Quantity
-from skewkit.fitting.resampling import affordable_count, bootstrap, recording_of, require_replicates
+from skewkit.fitting.answers.estimate import METHODS, NUMBERS, AveragedEstimate, Estimate
+from skewkit.fitting.answers.profiler import Profiler
+from skewkit.fitting.answers.quantities import Quantity
+from skewkit.fitting.answers.resampling import (
+    affordable_count,
+    bootstrap,
+    recording_of,
+    require_replicates,
+)
+from skewkit.fitting.answers.surface import Surface
 from skewkit.fitting.result import Fit
-from skewkit.fitting.surface import Surface
+from skewkit.fitting.search.information import normal_score
 from skewkit.numerics.threads import single_threaded_blas
 
 _MOST_PROFILED = 40  # Parameters. Each step of a profile builds a law for every one.

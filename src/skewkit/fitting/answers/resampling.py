@@ -9,7 +9,7 @@ from skewkit.core.errors import DataError, require_integer
 from skewkit.core.observations import Observations
 from skewkit.core.text import counted
 from skewkit.distributions.base import Distribution, Univariate, quietly
-from skewkit.fitting.recording import Recording
+from skewkit.fitting.answers.recording import Recording
 from skewkit.fitting.result import Fit
 from skewkit.numerics.replicates import replicated
 from skewkit.numerics.threads import single_threaded_blas

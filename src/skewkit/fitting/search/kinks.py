@@ -12,11 +12,11 @@ from typing import cast
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.fitting.ascent import NEGLIGIBLE, Ascent, Peak, with_newton_metric
-from skewkit.fitting.information import FLAT, Curvature, principal_axes
 from skewkit.fitting.likelihood import PLAIN, Likelihood, Penalty
-from skewkit.fitting.optimiser import Box, Objective
-from skewkit.fitting.sample import Sample
+from skewkit.fitting.samples.sample import Sample
+from skewkit.fitting.search.ascent import NEGLIGIBLE, Ascent, Peak, with_newton_metric
+from skewkit.fitting.search.information import FLAT, Curvature, principal_axes
+from skewkit.fitting.search.optimiser import Box, Objective
 
 _WORTH_SETTLING = 1.0  # How far behind the best a peak may be, beyond what settling has gained.
 _SAME_HILL = 5e-4  # Rounded maxima this close in value.

@@ -13,7 +13,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.text import counted
-from skewkit.fitting.summaries import binned_intervals
+from skewkit.fitting.samples.summaries import binned_intervals
 from skewkit.numerics.blocks import sum_chunks
 from skewkit.numerics.intervals import Density, Intervals, integrate
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.text import listed, number
-from skewkit.fitting.ascent import Ascent, Peak
-from skewkit.fitting.information import Curvature
 from skewkit.fitting.likelihood import Likelihood
+from skewkit.fitting.search.ascent import Ascent, Peak
+from skewkit.fitting.search.information import Curvature
 
 _REMOTE = 20.0  # Of a column's typical spread.
 

@@ -1,0 +1,1 @@
+"""What follows from a finished fit: intervals, tests, labels and predictions."""

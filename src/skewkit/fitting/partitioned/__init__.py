@@ -1,0 +1,1 @@
+"""Fitting a Dask array or frame that is larger than memory."""

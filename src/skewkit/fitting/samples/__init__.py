@@ -1,0 +1,1 @@
+"""Observations as a likelihood wants them: standardised, censored, and summarised."""
