@@ -160,8 +160,11 @@ def joint_cdf(rows):
 JOINT = [family for family in family_names() if law_for(family, 5)]
 for name, (_, peer) in LAWS.items():
     scipy = "scipy" * bool(peer)
-    add(f"law {name}, values", pointwise, name, peer=scipy)
-    add(f"law {name}, summaries of a batch", summaries, name, sizes=FEW, peer=scipy)
+    # Some tails take a quadrature for each value, and some moments one for each law.
+    sizes = FEW if name == "SkewBimodalPowerNormal" else ALL
+    add(f"law {name}, values", pointwise, name, sizes=sizes, peer=scipy)
+    sizes = (10, 300) if "Power" in name else (100, 1000)
+    add(f"law {name}, summaries of a batch", summaries, name, sizes=sizes, peer=scipy)
 add("joint laws, 5 columns", joint_methods, 5, peer="scipy")
 add("joint laws, 20 columns", joint_methods, 20, sizes=FEWER, peer="scipy")
 add("joint laws, cdf, 5 columns", joint_cdf, sizes=(1, 10), peer="scipy")

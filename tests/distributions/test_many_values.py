@@ -44,3 +44,12 @@ def test_many_rows_of_several_columns():
     )
     x = RNG.normal(size=(2, len(SHARES), 3))
     np.testing.assert_allclose(law.logpdf(x)[:, SOME], law.logpdf(x[:, SOME]), rtol=1e-13)
+
+
+def test_modes_of_a_long_batch():
+    def law(gap):
+        return sk.Mixture([sk.Normal(), sk.Normal(loc=gap)], [0.5, 0.5])
+
+    gaps = np.linspace(0, 3, 2200).reshape(2, -1)  # Only gaps above 2 give a second mode.
+    some = np.s_[..., ::90]
+    np.testing.assert_allclose(law(gaps).modes()[some], law(gaps[some]).modes(), atol=1e-7)

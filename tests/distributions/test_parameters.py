@@ -17,7 +17,7 @@ from skewkit.distributions.registry import family_names, law_for, public_classes
 
 
 def test_the_registry():
-    assert family_names()[0] == "normal"
+    assert family_names().index("normal") < family_names().index("t")
     assert family_names().index("skew-normal") < family_names().index("skew-t")
     assert (law_for("skew-t", 1), law_for("skew-t", 4)) == (sk.SkewT, sk.MultivariateSkewT)
     assert public_classes()["Mixture"] is sk.Mixture

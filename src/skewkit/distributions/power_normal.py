@@ -38,8 +38,8 @@ class PowerNormal(UnivariateElliptical):
     def _tail_index(self) -> Values:
         return self.bases[0].df * np.minimum(self.power, 1)
 
-    def _draw(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
+    def _quantile(self, q: Array, upper: bool) -> Array:
         if self.bases[0].df < np.inf:  # A small power reaches further than the t's quantile does.
-            return super()._draw(generator, size)
-        z = self.bases[0].quantile(-generator.standard_exponential(size) / self.power)
-        return self.loc + self.scale * z
+            return super()._quantile(q, upper)
+        z = self.bases[0].quantile((np.log1p(-q) if upper else np.log(q)) / self.power)
+        return np.asarray(self.loc + self.scale * z)

@@ -80,7 +80,7 @@ class WarpedLaw(Univariate):
             mu = self._each(base.loc)
             found = elementwise(kappa_normal.latent_modes, mu, base.scale, warp.kappa, results=2)
             return warp.inverse(found[: 1 if np.isnan(found[1]).all() else 2])
-        return self._searched_modes()
+        return super()._modes()
 
     def _searched_modes(self) -> Array:
         """The peaks on the base's own scale. The warp's pole counts only if there is no other."""

@@ -1,5 +1,6 @@
 """The methods of a law of one column."""
 
+import math
 from abc import abstractmethod
 from functools import cached_property
 from typing import Any
@@ -10,8 +11,12 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError, require_integer
 from skewkit.distributions.base.distribution import Distribution, quietly
 from skewkit.distributions.parameters import Values, as_numbers, common_shape
+from skewkit.numerics.blocks import pieces
 from skewkit.numerics.modes import find_modes
 from skewkit.numerics.quantiles import TABLE_SHARES, interpolate_quantiles, invert_tail
+from skewkit.numerics.threads import in_parallel
+
+_SEARCHED_TOGETHER = 1024
 
 
 class Univariate(Distribution):
@@ -173,6 +178,18 @@ class Univariate(Distribution):
         return np.asarray(self.ppf(generator.random(size)))
 
     def _modes(self) -> Array:
+        """A search holds hundreds of points for each law, so a long batch goes in chunks."""
+        shape, size = self.batch_shape, math.prod(self.batch_shape)
+        if size <= _SEARCHED_TOGETHER:
+            return self._searched_modes()
+        chunks = [np.r_[piece] for piece in pieces(size, _SEARCHED_TOGETHER)]
+        found = in_parallel(quietly(lambda at: self._select(shape, at)._searched_modes()), chunks)
+        modes = np.full((max(map(len, found)), size), np.nan)
+        for chunk, own in zip(chunks, found, strict=True):
+            modes[: len(own), chunk] = own
+        return modes.reshape(-1, *shape)
+
+    def _searched_modes(self) -> Array:
         return find_modes(self._logpdf, self._mode_grid(len(self.batch_shape)))
 
     def _mode_grid(self, axes: int) -> Array:
