@@ -305,3 +305,9 @@ class TestBaselines:
             sk.Gamma(shape=1e16).pdf(1e16 + 1e8 * z) * 1e8, stats.norm.pdf(z), rtol=1e-6
         )
         assert_allclose(sk.Weibull(shape=1e9).std(), np.pi / np.sqrt(6) / 1e9, rtol=1e-8)
+
+
+def test_a_gamma_far_below_its_scale():
+    law = sk.Gamma(shape=1e-3, scale=1e200)
+    below = float(mpmath.gammainc(1e-3, 0, mpmath.mpf(1e-200) / 1e200, regularized=True))
+    assert_allclose([law.cdf(1e-200), law.sf(1e-200)], [below, 1 - below], rtol=1e-12)

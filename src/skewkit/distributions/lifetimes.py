@@ -44,7 +44,7 @@ class Gamma(Univariate):
         return np.where((x < 0) | (x == np.inf), -np.inf, inside)
 
     def _log_tail(self, x: Array, upper: bool) -> Array:
-        from scipy.special import gammainc, gammaincc
+        from scipy.special import gammainc, gammaincc, gammaln
 
         z = np.maximum(x, 0) / self.scale
         own, other = (gammaincc, gammainc) if upper else (gammainc, gammaincc)
@@ -55,6 +55,12 @@ class Gamma(Univariate):
             logs[high] = np.log1p(-other(shapes, points))
         if (far := (wanted < 1e-280) & (x > 0) & (z < np.inf)).any():
             logs[far] = (self._density_of_log(x)[1] + self._log_mills(x, far, upper))[far]
+        if (
+            tiny := (z < 1e-300) & (x > 0)
+        ).any():  # z underflows, yet a small shape has mass there.
+            below = self.shape * (np.log(x) - np.log(self.scale)) - gammaln(1 + self.shape)
+            above = np.where(below < -1, np.log1p(-np.exp(below)), np.log(-np.expm1(below)))
+            logs = np.where(tiny, above if upper else below, logs)
         return logs
 
     def _log_hazard(self, x: Array) -> Array:
