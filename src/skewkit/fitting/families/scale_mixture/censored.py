@@ -1,6 +1,7 @@
 """Each component's density and sums node by node, from which those of an interval follow."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -85,7 +86,9 @@ def _by_node(
     kind: int, skewed: bool, table: Array, terms: Array, cases: Array, offsets: Array, lanes: Array
 ) -> None:
     # Numba would compile the callees once more for bare constants.
-    work, start, dim = np.zeros(WORK_SIZE), np.int64(0), np.int64(1)
+    start: Any = np.int64(0)
+    dim: Any = np.int64(1)
+    work = np.zeros(WORK_SIZE)
     while start < len(cases):
         case, rows = cases[start], run_length(cases, start, BLOCK)
         own, shrink = terms[case], 1.0 / terms[case, SD, 0]
