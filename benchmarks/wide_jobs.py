@@ -130,6 +130,7 @@ def pointwise(name, rows):
 def summaries(name, rows):
     law, peer = (make and make(scale=np.linspace(0.3, 1, rows)) for make in LAWS[name])
     plain = dict.fromkeys(["mean", "var", "skewness", "kurtosis", "median", "mode"], ())
+    peer = None if name == "PowerNormal" else peer  # scipy integrates each law's moments in turn.
     return paired(law, peer, plain | {"interval": [0.9], "moment": [3]})
 
 
@@ -160,11 +161,9 @@ def joint_cdf(rows):
 JOINT = [family for family in family_names() if law_for(family, 5)]
 for name, (_, peer) in LAWS.items():
     scipy = "scipy" * bool(peer)
-    # Some tails take a quadrature for each value, and some moments one for each law.
-    sizes = FEW if name == "SkewBimodalPowerNormal" else ALL
+    sizes = FEW if name == "SkewBimodalPowerNormal" else ALL  # A quadrature for each value.
     add(f"law {name}, values", pointwise, name, sizes=sizes, peer=scipy)
-    sizes = (10, 300) if "Power" in name else (100, 1000)
-    add(f"law {name}, summaries of a batch", summaries, name, sizes=sizes, peer=scipy)
+    add(f"law {name}, summaries of a batch", summaries, name, sizes=(100, 1000), peer=scipy)
 add("joint laws, 5 columns", joint_methods, 5, peer="scipy")
 add("joint laws, 20 columns", joint_methods, 20, sizes=FEWER, peer="scipy")
 add("joint laws, cdf, 5 columns", joint_cdf, sizes=(1, 10), peer="scipy")

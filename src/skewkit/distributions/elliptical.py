@@ -187,7 +187,7 @@ class UnivariateElliptical(Elliptical, Univariate):
     def _mode_grid(self, axes: int) -> Array:
         return self.loc + self.scale * self._standard_grid(axes)
 
-    def _modes(self) -> Array:
+    def _searched_modes(self) -> Array:
         grid = self._standard_grid(len(self.batch_shape))
         rising = self._slope(grid) > 0
         peaks = rising[:-1] & ~rising[1:]

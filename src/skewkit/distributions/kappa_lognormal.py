@@ -40,6 +40,11 @@ class Lognormal(WarpedNormal):
         super().__post_init__()
         self._view(Normal(loc=self.mu, scale=self.sigma), LogWarp())
 
+    def _moment(self, order: int, about: Values, unit: Values) -> Values:
+        if np.any(about):
+            return super()._moment(order, about, unit)
+        return np.exp(order * (self.mu - np.log(unit)) + np.square(order * self.sigma) / 2)
+
 
 class KappaLognormal(WarpedNormal):
     """The law of `scale` exp_kappa(Y), where Y is normal with mean `mu` and deviation `sigma`.

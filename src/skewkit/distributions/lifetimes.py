@@ -150,10 +150,18 @@ class Weibull(WarpedLaw):
         power = np.where(self.shape == 1, 0 * np.sign(x), (self.shape - 1) * self._latent(x))
         return np.where(x < 0, -np.inf, np.log(self.shape) - np.log(self.scale) + power)
 
-    def _mean(self) -> Array:
-        from scipy.special import gamma
+    def _moment(self, order: int, about: Values, unit: Values) -> Values:
+        from scipy.special import gammaln
 
-        return self._each(self.scale * gamma(1 + 1 / self.shape))
+        if np.any(about):
+            return super()._moment(order, about, unit)
+        return np.exp(gammaln(1 + order / self.shape) + order * log_ratio(self.scale, unit))
+
+    def _central_moment(self, order: int) -> Values:
+        if order != 2 or not np.all((self.shape > 0.1) & (self.shape < 30)):  # Else it cancels.
+            return super()._central_moment(order)
+        width = self._anchor()[1]
+        return self._moment(2, 0.0, width) - np.square(self._moment(1, 0.0, width))
 
     def _modes(self) -> Array:
         return self._each(self.scale * np.maximum(1 - 1 / self.shape, 0) ** (1 / self.shape))[None]
