@@ -24,7 +24,7 @@ JOBS = {
     ),
     "Goodness of fit, 20,000 by 3": (
         "sk.fit(sk.MultivariateSkewT(shape=[3, 0, 1], df=6).rvs(20_000, 0), 'skew-t')",
-        "x.goodness_of_fit(rows=20_000).p_value",
+        "x.goodness_of_fit(replicates=39, rows=20_000).p_value",
     ),
 }
 
