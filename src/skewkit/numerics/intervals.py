@@ -31,7 +31,7 @@ _CASE, _CELL, _LOW, _SIZE = range(4)
 
 def lobatto_rule(order: int) -> Array:
     """Nodes on (0, 1), their weights, and the weights that give the last two coefficients."""
-    roots = np.concatenate([[-1], legendre.Legendre.basis(order - 1).deriv().roots(), [1]])
+    roots = np.concatenate([[-1], legendre.Legendre.basis(order - 1).deriv().roots().real, [1]])
     rows = np.linalg.inv(legendre.legvander(roots, order - 1))[[0, -2, -1]]
     # Just inside the ends, a density with a kink there has the slopes of the panel's own side.
     return np.vstack([0.5 + (0.5 - 1e-12) * roots, rows]).T
