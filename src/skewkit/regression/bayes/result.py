@@ -238,6 +238,7 @@ class BayesianRegression(Result):
         return hyperparameters(self.surface, self.basis.log_precision)
 
     @cached_property
+    @single_threaded_blas()
     def _fixed(self) -> Table:
         return _table("term", self.design.terms, self._blend.summary())
 

@@ -16,6 +16,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.plain import Plain
+from skewkit.numerics.threads import single_threaded_blas
 from skewkit.regression.bayes.problem import Problem
 from skewkit.regression.bayes.skewness import SLANT_LIMIT, from_slant, log_prior
 
@@ -88,6 +89,7 @@ class Surface(Plain):
     def _lines(self) -> Array:
         return self.series @ _evenly(len(self.by_precision), self.series.shape[1] - 1).T
 
+    @single_threaded_blas()
     def heights(self) -> Array:
         """The log density on the fine grid, not normalised."""
         across = _evenly(len(self.by_slant), len(self.series) - 1)
@@ -105,6 +107,7 @@ class Surface(Plain):
         return masses / masses.sum(axis=1, keepdims=True)
 
     @cached_property
+    @single_threaded_blas()
     def totals(self) -> tuple[float, Array, Array]:
         """The log evidence, and the marginal densities of the skewness and the log precision."""
         heights = self.heights()
