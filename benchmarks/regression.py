@@ -14,11 +14,14 @@ from pathlib import Path
 import numpy as np
 
 EXAMPLE = Path(__file__).parents[1] / "tests" / "regression" / "data" / "sn_regression.csv"
-DRAWS = 10_000  # In each of four chains.
+TOLERANCE = 0.014  # Of a posterior sd, in every mean, sd and quantile.
 
 
 def sample():
-    """The same model in PyMC. Prints the seconds of sampling alone, and the mean skewness."""
+    """The same model in PyMC, with its draws doubled until they are accurate enough.
+
+    Prints the seconds of the last sampling alone, its draws and its worst error.
+    """
     import nutpie
     import pymc as pm
     import pytensor.tensor as pt
@@ -34,9 +37,23 @@ def sample():
         scale = sd * pt.sqrt(1 + lag**2)
         pm.SkewNormal("y", mu=mean - sd * lag, sigma=scale, alpha=shape, observed=given["y"])
     compiled = nutpie.compile_pymc_model(model)
-    start = time.perf_counter()
-    trace = nutpie.sample(compiled, draws=DRAWS, tune=1000, chains=4, seed=1, progress_bar=False)
-    print(time.perf_counter() - start, float(trace.posterior["skewness"].mean()))
+    for draws in 5000 * 2 ** np.arange(6):
+        start = time.perf_counter()
+        found = nutpie.sample(
+            compiled, draws=int(draws), tune=1000, chains=4, seed=1, progress_bar=False
+        ).posterior
+        seconds = time.perf_counter() - start
+        values = np.array([np.ravel(found[k]) for k in ("intercept", "slope", "sd", "skewness")])
+        values[2] **= -2
+        own = [
+            values.mean(axis=1),
+            values.std(axis=1),
+            *np.quantile(values, [0.025, 0.5, 0.975], 1),
+        ]
+        error = np.max(abs(own - given["summaries"].T) / own[1])
+        if error <= TOLERANCE:
+            break
+    print(seconds, 4 * draws, error)
 
 
 def summaries(formula, table, **options):
@@ -53,9 +70,10 @@ def against_pymc():
     from skewkit.regression.bayes.skewness import SLANT_LIMIT, from_slant, log_prior
 
     table, priors = pd.read_csv(EXAMPLE), {"defaults": "inla", "precision": ("pc.prec", 3, 0.01)}
-    ours, (_, errors) = timed(lambda: summaries("y ~ x", table, priors=priors))
+    ours, tables = timed(lambda: summaries("y ~ x", table, priors=priors))
     slants = np.linspace(0, SLANT_LIMIT, 200)
     given = {**table, "sizes": from_slant(slants)[0], "log_prior": log_prior(slants, 10)}
+    given["summaries"] = pd.concat(tables).drop(columns="mode").to_numpy()
     done = subprocess.run(
         [os.environ.get("SKEWKIT_PYMC_PYTHON", sys.executable), __file__],
         input=json.dumps({name: values.tolist() for name, values in given.items()}),
@@ -64,15 +82,15 @@ def against_pymc():
     )
     if done.returncode:
         raise RuntimeError(done.stderr)
-    theirs, answer = map(float, done.stdout.split()[-2:]) if done.stdout else (None, None)
+    theirs, draws, error = map(float, done.stdout.split()[-3:]) if done.stdout else (None, 0, 0)
     return Row(
         "Bayesian regression, 300 rows, formula to summaries",
-        f"PyMC with nutpie, {4 * DRAWS:,} draws, sampling alone",
+        f"PyMC with nutpie to {TOLERANCE} sd, sampling alone",
         ours,
         theirs,
         500,
-        f"skewness {errors.loc['skewness', 'mean']:.4f}",
-        "" if answer is None else f"{answer:.4f}",
+        "",
+        f"within {error:.3f} sd of ours, in {draws:,.0f} draws" if theirs else "",
     )
 
 
