@@ -183,6 +183,13 @@ def test_save_and_predict(run, words):
         assert "is an input" in run("predict", "model.json", "new.csv", "-o", taken).stderr
 
 
+def test_new_rows_are_weighted_by_the_fits_own_column(run):
+    run("regress", "rows.csv", "y ~ u", "--precision-weights", "v", "--save", "model.json")
+    rows = json.loads(run("predict", "model.json", "new.csv", "--json").stdout)["predictions"]
+    expected = sk.load("model.json").predict(NEW, precision_weights=NEW.v).std()
+    assert [row["sd"] for row in rows[::2]] == pytest.approx(expected)
+
+
 def test_other_models_predict_too(run):
     def column(model, name, *more):
         printed = json.loads(run("predict", model, "new.csv", "--json", *more).stdout)
