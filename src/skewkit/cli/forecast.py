@@ -53,9 +53,7 @@ def forecast(
         raise DataError("Future covariates are needed; give --times, a file that holds them.")
     require_integer("--steps", 1 if steps is None else steps, 1)
     new, table = prepare(job, times, output, level), job.table
-    names = split(columns, table) or [
-        name for name in table if name not in (split(covariates, table) or ())
-    ]
+    names = split(columns, table) or shared.other_columns(job, covariates)
     dates = [name for name in table if table[name].dtype.kind == "M"]
     if not time and len(dates) == 1 and (len(names) == 1 or dates[0] in names):
         time = dates[0]

@@ -54,7 +54,7 @@ def krige(
     new = prepare(job, sites, output, level)
     axes, names = split(coords, job.table) or [], split(columns, job.table)
     if not names:
-        names = [name for name in job.table if name not in (split(covariates, job.table) or ())]
+        names = shared.other_columns(job, covariates)
         if len(names) != (len(axes) or 2) + 1:
             raise DataError("Name the coordinates and the column to map, as in --columns x,y,zinc.")
         job.notes.append(f"Mapping {[name for name in names if name not in axes][-1]!r}.")

@@ -23,6 +23,12 @@ Neighbours = Annotated[int | None, option(help="For the Vecchia solver.  [defaul
 TwoStage = Annotated[bool, option("--two-stage", help="Fit the warp first, and then hold it.")]
 
 
+def other_columns(job: Job, covariates: list[str] | None) -> list[str]:
+    """What --columns stands for if it is not given: all but the covariates."""
+    taken = split(covariates, job.table) or ()
+    return [name for name in job.table if name not in taken]
+
+
 def fit_columns(
     job: Job, coords: list[str], columns: list[str], covariates: list[str] | None, **options: Any
 ) -> Any:

@@ -12,7 +12,8 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.numerics.elementary import exp, polynomial
-from skewkit.numerics.jit import inlined, kernel, summing
+from skewkit.numerics.jit import inlined, kernel
+from skewkit.numerics.products import dot
 
 EXPONENTIAL, MATERN, SQUARED_EXPONENTIAL, OSCILLATOR = range(4)
 STRETCH, SHAPE = -1, -2
@@ -176,14 +177,6 @@ def fill(sites: Array, points: Array, model: tuple, lower: bool, out: Array) -> 
         correlate(lags, count, model, moves, scratch, flat, row * room)
 
 
-@summing
-def _dot(left: Array, right: Array, count: int) -> float:
-    total = 0.0
-    for i in range(count):
-        total += left[i] * right[i]
-    return total
-
-
 @kernel
 def contract(
     points: Array, model: tuple, moves: Array, matrix: Array, vectors: Array, out: Array
@@ -201,5 +194,5 @@ def contract(
         correlate(lags, row, model, moves, scratch, slopes, start)
         for move in range(len(moves)):
             for vector in range(len(vectors)):
-                out[move, vector, row] = _dot(slopes[move + 1], vectors[vector], row)
-            out[move, -1, row] = _dot(slopes[move + 1], matrix[row], row)
+                out[move, vector, row] = dot(slopes[move + 1], vectors[vector], row)
+            out[move, -1, row] = dot(slopes[move + 1], matrix[row], row)

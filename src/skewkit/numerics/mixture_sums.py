@@ -24,7 +24,8 @@ from skewkit.numerics.generators import (
     WORK_SIZE,
     generate,
 )
-from skewkit.numerics.jit import kernel, summing
+from skewkit.numerics.jit import kernel
+from skewkit.numerics.products import dot
 
 # A component's terms are a matrix of `term_shape`.
 LOG_FACTOR, WEIGHT, FIRST, SECOND = range(4)  # row 0: log(weight / |L|), weight, and the tail
@@ -45,17 +46,9 @@ def sum_count(dim: int) -> int:
     return VECTORS + 2 * dim + dim * (dim + 1) // 2
 
 
-@summing
-def _dot(left: Array, right: Array, rows: int) -> float:
-    total = 0.0
-    for i in range(rows):
-        total += left[i] * right[i]
-    return total
-
-
 @kernel
 def tally(left: Array, right: Array, rows: int, sums: Array, which: int, by_row: Array) -> None:
-    sums[which] += _dot(left, right, rows)
+    sums[which] += dot(left, right, rows)
     if by_row.size:
         for i in range(rows):
             by_row[which, i] = left[i] * right[i]
@@ -95,7 +88,7 @@ def posterior(terms: Array, work: Array, rows: int, weights: Array, lanes: Array
         own = work[0]
         for i in range(rows):
             own[LOG_DENSITY + i] = weights[i]
-        return _dot(top, weights, rows)
+        return dot(top, weights, rows)
     for j in range(len(work)):
         own, offset = work[j], terms[j, 0, LOG_FACTOR]
         for i in range(rows):
@@ -108,7 +101,7 @@ def posterior(terms: Array, work: Array, rows: int, weights: Array, lanes: Array
         own = work[j]
         for i in range(rows):
             own[LOG_DENSITY + i] *= scratch[i]
-    return _dot(top, weights, rows) + _dot(total, weights, rows)
+    return dot(top, weights, rows) + dot(total, weights, rows)
 
 
 @kernel
@@ -186,7 +179,7 @@ def mixture_sums(
                 generate(kind, dim, skewed, tail[FIRST], tail[SECOND], table, work[j], rows)
             sums[mixture, 0, LOGLIK] += posterior(own, work, rows, counts, lanes)
             if components > 1:
-                sums[mixture, 0, LABEL_LOGLIK] -= _dot(lanes[1], counts, rows)
+                sums[mixture, 0, LABEL_LOGLIK] -= dot(lanes[1], counts, rows)
             if by_row.size:
                 for i in range(rows):
                     by_row[mixture, 0, LOGLIK, i] = lanes[0, i] + lanes[1, i]

@@ -68,7 +68,6 @@ def of_regression(
     fit: Any, new: Any, level: float, limit: float | None, weights: str | None
 ) -> Prediction:
     weights = weights or (fit.design.weights if fit.design.weights in new else None)
-    weights = weights or (fit.design.weights if fit.design.weights in new else None)
     inputs = _complete(new, [*fit.design.inputs, *([weights] if weights else [])])
     law = fit.predict(inputs if inputs.shape[1] else new, weights)
     if isinstance(law, Multivariate):
