@@ -79,7 +79,10 @@ def _members(labels: Array, lengths: set[int]) -> tuple[dict[str, Array], int]:
 
     if labels.ndim != 1 or lengths - {len(labels)}:
         raise DataError("`by` must name a column or give one label for each row.")
-    codes, names = pd.factorize(labels)
+    try:
+        codes, names = pd.factorize(labels)
+    except TypeError:
+        raise DataError("`by` must give each row a word or a number, not a collection.") from None
     if not 0 < len(names) <= MAX_GROUPS:
         raise DataError(
             f"`by` makes {len(names):,} groups; choose labels that make 1 to {MAX_GROUPS:,}."

@@ -33,7 +33,11 @@ class Table(Plain):
         """A new pandas frame, indexed by the labels."""
         import pandas as pd
 
-        return pd.DataFrame(list(self.rows), columns=list(self.header)).set_index(self.header[0])
+        index = pd.Index([row[0] for row in self.rows], name=self.header[0], tupleize_cols=False)
+        cells: Any = [row[1:] for row in self.rows]
+        if cells and all(isinstance(cell, float) for row in cells for cell in row):
+            cells = np.array(cells)  # Spares pandas from inferring each column's type.
+        return pd.DataFrame(cells, index, list(self.header[1:]))
 
     def cells(self) -> list[list[str]]:
         """The header and the rows as text. A missing number is blank."""
