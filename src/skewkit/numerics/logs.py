@@ -1,5 +1,6 @@
-"""Weighted means of numbers that are held as logs."""
+"""Arithmetic on numbers that are held as logs."""
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 from typing import Any
@@ -7,6 +8,12 @@ from typing import Any
 import numpy as np
 
 from skewkit.core.arrays import Array
+
+
+@np.errstate(all="ignore")
+def log_complement(x: Any) -> Array:
+    """log(1 - exp(x)), accurate for every x <= 0."""
+    return np.where(x < -math.log(2), np.log1p(-np.exp(x)), np.log(-np.expm1(x)))
 
 
 def log_mean(logs: Sequence[Array], weights: Sequence[Any]) -> Array:
