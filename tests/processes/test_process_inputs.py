@@ -98,7 +98,7 @@ def test_bad_fits(series, change, message):
     ("ask", "message"),
     [
         (lambda fit, rows: fit.predict(rows[["x", "y"]]), "lack 'soil'"),
-        (lambda fit, rows: fit.predict(rows.assign(soil="peat")), "'peat', which the fit did not"),
+        (lambda fit, rows: fit.predict(rows.assign(soil="peat")), "level 'peat' is not among"),
         (lambda fit, rows: fit.predict(rows.assign(x=rows["x"].shift())), "row 1 has a missing"),
         (lambda fit, rows: fit.logpdf(rows), "and their values"),
         (lambda fit, rows: fit.forecast(3), "process in time"),

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.core.categories import as_factor
 from skewkit.core.columns import require_same_order, split_columns
-from skewkit.core.dates import as_dates, as_days, zone_of
+from skewkit.core.dates import as_dates, as_days, kind_of, zone_of
 from skewkit.core.errors import DataError, require_integer
 from skewkit.core.observations import Observations, observe
 from skewkit.core.plain import Plain
 from skewkit.core.text import counted, listed
-from skewkit.processes.categories import as_codes, levels_of
 
 MOST_TERMS = 100
 
@@ -78,7 +78,7 @@ class Inputs(Plain):
 
     def encoded(self, columns: Mapping[str, Any]) -> dict[str, Any]:
         return {
-            name: as_codes(columns[name], name, self.levels[name])
+            name: _codes(columns[name], name, self.levels[name])
             if name in self.levels
             else as_days(columns[name], name, self.zones.get(name))
             for name in self.names
@@ -203,6 +203,17 @@ def middle(rows: Array) -> Array:
     return np.partition(rows, rows.shape[-1] // 2, axis=-1)[..., rows.shape[-1] // 2]
 
 
+def _codes(column: Any, name: str, levels: tuple[str, ...]) -> Array:
+    try:
+        codes = (factor := as_factor(column)).codes
+        known = codes >= 0
+        found = np.full(len(codes), np.nan)
+        found[known] = factor.at(known).with_levels(levels).codes
+    except DataError as error:
+        raise DataError(f"Column {name!r} does not match the fit: {error}.") from None
+    return found
+
+
 def _exact(columns: dict[str, Any]) -> Observations:
     rows = observe(columns)
     rows.require_exact("a process")
@@ -246,7 +257,11 @@ def read_data(coords: Any, values: Any, covariates: Any, linear: bool) -> tuple[
         response = f"{response} value" if response else "value"
     zones = {name: zone for name in columns if (zone := zone_of(columns[name])) is not None}
     unknown = [name for name in others if name not in sites and name not in zones]
-    levels = {name: found for name in unknown if (found := levels_of(others[name]))}
+    levels = {
+        name: as_factor(others[name]).levels
+        for name in unknown
+        if kind_of(others[name]) in ("string", "categorical", "boolean")
+    }
     inputs = Inputs(tuple(sites), tuple(others), zones, levels, linear, named)
     if len(inputs.terms) > MOST_TERMS:
         raise DataError(
