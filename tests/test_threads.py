@@ -4,8 +4,10 @@ import json
 import multiprocessing
 import os
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -103,3 +105,19 @@ def test_an_interruption_stops_the_items_that_have_not_begun(use_threads):
     threads._pool().shutdown()
     threads._pool.cache_clear()
     assert len(begun) <= 3
+
+
+def test_overlapping_calls_leave_the_settings_of_the_process_alone(tmp_path):
+    TABLE[["x", "y"]].to_csv(tmp_path / "data.csv")
+    report = sk.analyze(TABLE.x[:30])
+
+    def use(number):
+        sk.read_table(tmp_path / "data.csv")
+        report.to_html(tmp_path / f"{number}.html")
+        return (tmp_path / f"{number}.html").read_bytes()
+
+    alone = use(0)
+    before = list(warnings.filters), matplotlib.rcParams["font.size"]
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(use, range(8))) == {alone}
+    assert (warnings.filters, matplotlib.rcParams["font.size"]) == before

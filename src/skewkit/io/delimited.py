@@ -2,12 +2,12 @@
 
 import csv
 import re
-import warnings
 from typing import IO, Any
 
 import pandas as pd
 
 from skewkit.core.errors import DataError
+from skewkit.core.quiet import without_warnings
 from skewkit.core.text import counted
 from skewkit.io.cells import MISSING, Marks, TextColumn, common_mark
 from skewkit.io.layout import NO_ROWS, Layout, find_layout, too_wide
@@ -51,7 +51,7 @@ def _read_cells(text: Text, layout: Layout, head: list[TextColumn], mark: str) -
         source: Any = text.start_after(layout.skip)
         missing: Any = {k: [""] if k in typed else MISSING for k in range(len(head))}
         try:
-            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            with without_warnings(category=pd.errors.DtypeWarning):
                 return pd.read_csv(
                     source,
                     sep=layout.separator,

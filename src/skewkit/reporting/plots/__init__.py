@@ -3,7 +3,6 @@
 import io
 import math
 import re
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +15,7 @@ from matplotlib.figure import Figure
 
 from skewkit.core.errors import DataError
 from skewkit.core.files import PathName, replacing
+from skewkit.core.quiet import without_warnings
 from skewkit.reporting.plots.kinds import kinds_of
 from skewkit.reporting.plots.panels import Panel, panels_of
 from skewkit.reporting.plots.style import THEME
@@ -86,9 +86,11 @@ def _shorter(tag: re.Match[bytes]) -> bytes:
 
 @contextmanager
 def _themed(more: dict[str, Any] | None = None) -> Iterator[None]:
-    settings = matplotlib.rc_context(THEME | (more or {}))
-    with settings, np.errstate(all="ignore"), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+    with (
+        without_warnings("Glyph .* missing from font"),
+        matplotlib.rc_context(THEME | (more or {})),
+        np.errstate(all="ignore"),
+    ):
         yield
 
 

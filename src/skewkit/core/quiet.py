@@ -1,0 +1,30 @@
+"""Silencing another library's warnings for a while."""
+
+import os
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_turn = threading.RLock()
+
+
+@contextmanager
+def without_warnings(message: str = "", category: type[Warning] = Warning) -> Iterator[None]:
+    """Ignore the warnings that match, in one thread at a time.
+
+    Filters belong to the whole process. If two threads overlapped, the last to leave would restore
+    the other's filter for good. Other settings of that kind are safe to change inside this block.
+    """
+    with _turn, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message, category)
+        yield
+
+
+def _after_fork() -> None:
+    global _turn
+    _turn = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
