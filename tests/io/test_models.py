@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,6 @@ from typer.testing import CliRunner
 
 import skewkit as sk
 from skewkit.cli.main import app
-from skewkit.io import models
 
 #: Files as format version 1 wrote them, with their answers. They are never written again.
 VERSION_1 = Path(__file__).parent / "version-1"
@@ -100,7 +100,8 @@ def rewritten(tmp_path, old, new, resealed):
     assert old in text
     saved = json.loads(text.replace(old, new))
     if resealed:
-        saved["checksum"] = models._checksum({k: saved[k] for k in ("kind", "model", "arrays")})
+        content = {k: saved[k] for k in ("kind", "model", "arrays")}
+        saved["checksum"] = sha256(json.dumps(content, separators=(",", ":")).encode()).hexdigest()
     (tmp_path / "model.json").write_text(json.dumps(saved, indent=1))
     return tmp_path / "model.json"
 

@@ -105,7 +105,7 @@ def _run(
             job.output(path)
         result = work(job=job, **options)
         if save:
-            sk.save(result.model if hasattr(result, "beside") else result, save)
+            sk.save(result if job.model is None else job.model, save)
         if plot:
             save_plot(result, plot)
     show(result, job.answers, job.notes, as_json)

@@ -17,12 +17,14 @@ class Job:
         table: The data file's table. That of a folder is a Dask frame.
         notes: Printed before the result's own.
         answers: Further results to print after it, each with its key in the JSON.
+        model: What --save writes, if that is not the result itself.
     """
 
     def __init__(self, file: str, reading: dict[str, Any], folders: bool) -> None:
         self.file, self._reading = file, reading
         self.notes: list[str] = []
         self.answers: dict[str, Any] = {}
+        self.model: Any = None
         self._inputs: list[str] = []
         self._outputs: list[str] = []
         self.in_memory = not (folders and os.path.isdir(file))

@@ -30,28 +30,29 @@ def predict(
     ] = None,
 ) -> Any:
     """Predict new rows with a saved model. A fit gives labels and outlier scores."""
+    from skewkit.io.models import kind_of
     from skewkit.reporting import prediction
 
     prepare(job, None, output, level)
     loaded = sk.load(job.input(model))
     loaded = getattr(loaded, "best", loaded)
-    is_regression, is_process = hasattr(loaded, "design"), hasattr(loaded, "kernel")
+    kind = kind_of(loaded)
     for flag, given, applies in (
-        ("--exceed", exceed is not None, is_regression or is_process),
-        ("--no-noise", not noise, is_process),
-        ("--precision-weights", precision_weights, is_regression),
+        ("--exceed", exceed is not None, kind in ("regression", "process")),
+        ("--no-noise", not noise, kind == "process"),
+        ("--precision-weights", precision_weights, kind == "regression"),
     ):
         if given and not applies:
             raise DataError(f"{flag} does not apply to a {type(loaded).__name__}.")
-    if is_process:
+    if kind == "process":
         new = _renamed(job, columns, loaded.inputs)
         result = prediction.of_process(loaded, new, level, exceed, noise)
-    elif is_regression:
+    elif kind == "regression":
         new = _renamed(job, columns, loaded.design.inputs)
         result = prediction.of_regression(loaded, new, level, exceed, precision_weights)
     elif isinstance(loaded, sk.Fit):
         result = prediction.of_fit(loaded, _renamed(job, columns, loaded.columns))
-    elif hasattr(loaded, "pdf") and not getattr(loaded, "batch_shape", ()):
+    elif kind == "distribution" and not loaded.batch_shape:
         names = list(job.measurements(columns)[0])
         if len(names) != loaded.dim:
             raise DataError(

@@ -23,6 +23,7 @@ def prepare(job: Job, path: str | None, output: str | None, level: float) -> Any
 
 
 def report(job: Job, prediction: Any, output: str | None) -> Any:
+    job.model = prediction.model
     if output:
         job.write(prediction.beside, output)
     else:

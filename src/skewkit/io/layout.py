@@ -9,8 +9,6 @@ from itertools import islice
 from statistics import median_low
 from typing import NamedTuple
 
-import clevercsv
-
 from skewkit.core.errors import DataError
 from skewkit.core.text import counted
 from skewkit.io.cells import MISSING, is_word, marks_of, tidy
@@ -62,13 +60,21 @@ def too_wide(where: str) -> DataError:
 
 def find_layout(text: str, decimal: str | None, header: int | None) -> Layout:
     """The layout, from the first lines of a file."""
-    # Among semicolons or tabs, the comma of 8,38 is part of a number: hide it from the sniffer.
-    sample = _DECIMAL_COMMA.sub(r"\1\2.", text[:10_000])
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t"])
-    separator = (dialect and dialect.delimiter) or ","
+    separator = _separator(text[:10_000])
     if separator == "," and (lone := _lone_column(text, decimal, header)):
         return lone
     return _layout(text, separator, header)
+
+
+def _separator(sample: str) -> str:
+    if ";" not in sample and "\t" not in sample:
+        return ","
+    import clevercsv
+
+    # Among semicolons or tabs, the comma of 8,38 is part of a number: hide it from the sniffer.
+    sample = _DECIMAL_COMMA.sub(r"\1\2.", sample)
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t"])
+    return (dialect and dialect.delimiter) or ","
 
 
 def _lone_column(text: str, decimal: str | None, header: int | None) -> Layout | None:

@@ -22,23 +22,28 @@ _PACKAGES = {
 }
 
 
+def kind_of(model: Any) -> str:
+    """The word for a model in its file: distribution, fit, regression or process."""
+    for kind, package in _PACKAGES.items():
+        if isinstance(model, Plain) and type(model).__module__.startswith(f"{package}."):
+            return kind
+    raise DataError(
+        "Only a distribution, fit, comparison, regression or process can be saved, "
+        f"not a {type(model).__name__}."
+    )
+
+
 def save(model: Any, path: PathName) -> None:
     """Write a distribution, fit, comparison, regression or process to a JSON file.
 
     The file includes the data that was fitted. It is replaced whole or not at all.
     """
-    homes = {package: kind for kind, package in _PACKAGES.items()}
-    kind = homes.get(".".join(type(model).__module__.split(".")[:2]))
-    if kind is None or not isinstance(model, Plain):
-        raise DataError(
-            "Only a distribution, fit, comparison, regression or process can be saved, "
-            f"not a {type(model).__name__}."
-        )
     arrays: dict[int, Any] = {}
-    content = {"kind": kind, "model": to_plain(model, arrays)}
+    content = {"kind": kind_of(model), "model": to_plain(model, arrays)}
     content["arrays"] = [to_plain(array) for _, array in arrays.values()]
-    heading = {"format": FORMAT, "version": VERSION}
-    text = _encoded(heading | {"checksum": _checksum(content)} | content)
+    body = _encoded(content)
+    heading = _encoded({"format": FORMAT, "version": VERSION, "checksum": _checksum(body)})
+    text = heading[:-1] + b"," + body[1:]  # The two objects as one.
     require_size(len(text))
     with replacing(path) as file:
         file.write(text)
@@ -66,7 +71,7 @@ def load(path: PathName) -> Any:
         )
     try:
         content = {key: saved[key] for key in ("kind", "model", "arrays")}
-        if version != VERSION or saved["checksum"] != _checksum(content):
+        if version != VERSION or saved["checksum"] != _checksum(_encoded(content)):
             raise DataError("It has changed since it was saved.")
         for package in {"skewkit.distributions", _PACKAGES[saved["kind"]]}:
             for module in walk_packages(import_module(package).__path__, f"{package}."):
@@ -88,5 +93,5 @@ def _encoded(data: Any) -> bytes:
     return json.dumps(data, allow_nan=False, separators=(",", ":")).encode()
 
 
-def _checksum(content: Any) -> str:
-    return sha256(_encoded(content)).hexdigest()
+def _checksum(body: bytes) -> str:
+    return sha256(body).hexdigest()

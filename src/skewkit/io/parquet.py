@@ -27,7 +27,7 @@ def read_parquet(file: IO[bytes]) -> tuple[pd.DataFrame, list[str], list[str]]:
     if named := [name for name in frame.index.names if name and name not in frame]:
         frame = frame.reset_index(named)
     cells = {index: _plain(column) for index, (_, column) in enumerate(frame.items())}
-    return pd.DataFrame(cells), list(map(str, frame.columns)), []
+    return pd.DataFrame(cells, copy=False), list(map(str, frame.columns)), []
 
 
 def read_folder(path: str) -> Any:

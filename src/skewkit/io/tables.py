@@ -82,6 +82,8 @@ def _read_cells(
 
 
 def _without_footer(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    if all(kind.kind in "fiu" for kind in cells.dtypes):
+        return cells
     rows = [list(map(as_typed, row)) for row in cells.tail(30).to_numpy(object)]
     length = footer_length(rows, int(cells.iloc[:-1].head(200).notna().any().sum()))
     if length in (0, len(rows)):
