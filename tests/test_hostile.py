@@ -175,6 +175,7 @@ def test_the_outcome_is_sound_or_a_refusal(entry, kind, plot, tmp_path):
 
 X, Z, NOISE = np.random.default_rng(1).normal(size=(3, 80))
 Y = np.exp(0.4 * X + 0.5 * NOISE)
+LISTS = [[1, 2], [3]] * 40
 TABLE = pd.DataFrame({"y": Y, "x": X, "day": pd.date_range("2020", periods=len(X))})
 
 
@@ -191,6 +192,9 @@ TABLE = pd.DataFrame({"y": Y, "x": X, "day": pd.date_range("2020", periods=len(X
         (lambda: sk.regress("y ~ poly(x, 2)", {"y": Y, "x": X * 1e200}), "nearer to 1"),
         (lambda: sk.regress("y ~ x", TABLE).predict({"x": TABLE.day}), "did not hold dates"),
         (lambda: sk.regress("y ~ day", TABLE).predict({"day": [2021]}), "'day' held dates"),
+        (lambda: sk.analyze({"y": [10**400, *Y[1:]], "one": [1] * 80}), "too large a number"),
+        (lambda: sk.analyze({"y": Y}, by=LISTS), "not a collection"),
+        (lambda: sk.check_normality({"y": Y, "x": 3}, by=X > 0), "one label for each row"),
         (lambda: sk.fit(Y, "t", penalty=Y), "None, True or False"),
         (lambda: sk.check_normality(Y, standardize="no"), "True or False"),
         (lambda: sk.compare(Y, [["t"]]), "no family"),
@@ -257,3 +261,10 @@ def test_the_transformer_takes_a_column_that_barely_varies():
     latent = transformer.fit_transform(column)
     assert_allclose(transformer.inverse_transform(latent), column, rtol=1e-14)
     assert latent.std() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("make", [dict, pd.DataFrame])
+def test_a_column_of_lists_is_left_out(make):
+    report = sk.analyze(make({"y": Y[:20], "tags": LISTS[:20]}))
+    assert list(report.columns) == ["y"]
+    assert "'tags' (text)" in report.notes[0]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -67,6 +68,14 @@ def _unnamed_columns(data: Any) -> dict[str, Any]:
     if array.shape[1] == 1:
         return {"x": array[:, 0]}
     return {f"x{index}": column for index, column in enumerate(array.T)}
+
+
+def as_cells(column: Any) -> Array:
+    """A column of any kind as an array with one element for each row."""
+    with suppress(ValueError):
+        if (array := np.atleast_1d(column)).ndim == 1:
+            return array
+    return np.fromiter(column, object)
 
 
 def read_numbers(column: Any, label: str) -> tuple[Array, Array | None]:

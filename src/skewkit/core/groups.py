@@ -8,7 +8,7 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.cluster import spread
-from skewkit.core.columns import require_same_order, split_columns
+from skewkit.core.columns import as_cells, require_same_order, split_columns
 from skewkit.core.errors import DataError, require_choice
 from skewkit.core.results import Block, Heading, Result
 from skewkit.core.text import as_clause, counted
@@ -52,9 +52,9 @@ def by_group(data: Any, by: Any, work: Callable[[dict[str, Array], Array], Resul
     name = by if isinstance(by, str) else str(getattr(by, "name", None) or "group")
     labels = columns.pop(require_choice("column", by, columns)) if isinstance(by, str) else by
     require_same_order(data, labels, "`by`")
-    members, lost = _members(np.asarray(labels, dtype=object), {*map(len, columns.values())})
+    arrays = {key: as_cells(column) for key, column in columns.items()}
+    members, lost = members_of(labels, {*map(len, arrays.values())})
     notes = [f"Dropped {counted(lost, 'row')} with no group."] if lost else []
-    arrays = {key: np.asanyarray(column) for key, column in columns.items()}
 
     def attempt(group: tuple[dict[str, Array], Array]) -> Result | str:
         try:
@@ -73,10 +73,11 @@ def by_group(data: Any, by: Any, work: Callable[[dict[str, Array], Array], Resul
     return Groups(by=name, results=results, notes=(*notes, *skipped))
 
 
-def _members(labels: Array, lengths: set[int]) -> tuple[dict[str, Array], int]:
+def members_of(labels: Any, lengths: set[int]) -> tuple[dict[str, Array], int]:
     """The rows of each label, in order of first appearance, and how many rows have none."""
     import pandas as pd
 
+    labels = np.asarray(labels, dtype=object)
     if labels.ndim != 1 or lengths - {len(labels)}:
         raise DataError("`by` must name a column or give one label for each row.")
     try:

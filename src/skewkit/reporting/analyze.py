@@ -9,9 +9,9 @@ import pandas as pd
 
 from skewkit.core import progress
 from skewkit.core.arrays import Array
-from skewkit.core.columns import read_numbers, split_columns
+from skewkit.core.columns import as_cells, read_numbers, split_columns
 from skewkit.core.errors import DataError, require_integer
-from skewkit.core.groups import by_group
+from skewkit.core.groups import by_group, members_of
 from skewkit.core.text import counted
 from skewkit.reporting.analysis import Analysis, analysed
 from skewkit.reporting.measurements import CODES, TEXT, measurements, not_measured
@@ -48,7 +48,8 @@ def analyze(
     chosen, notes = measurements(table, columns, besides=role)
     every, _ = split_columns(table)
     rows = _row_count(every)
-    _require_few(len(chosen), every[by] if role else by)
+    labels = every[by] if role else by
+    _require_few(len(chosen), 1 if labels is None else len(members_of(labels, {rows})[0]))
     others = {name: column for name, column in every.items() if name not in (*chosen, *role)}
     plan = _Plan(_categories(others), columns is not None, seed)
     call = {"columns": None if columns is None else tuple(chosen), "seed": seed or None}
@@ -67,15 +68,14 @@ def analyze(
 
 
 def _row_count(columns: Mapping[str, Any]) -> int:
-    lengths = sorted((len(np.atleast_1d(column)), name) for name, column in columns.items())
+    lengths = sorted((len(as_cells(column)), name) for name, column in columns.items())
     (fewest, short), (most, long) = lengths[0], lengths[-1]
     if fewest < most:
         raise DataError(f"Column {short!r} has {counted(fewest, 'row')} but {long!r} has {most:,}.")
     return most
 
 
-def _require_few(columns: int, labels: Any) -> None:
-    groups = 1 if labels is None else len(pd.unique(np.ravel(np.asarray(labels, dtype=object))))
+def _require_few(columns: int, groups: int) -> None:
     if columns * groups > MAX_ANALYSES:
         raise DataError(
             f"{columns:,} columns{f' in {groups:,} groups' * (groups > 1)} are more than the "
@@ -87,7 +87,7 @@ def _require_few(columns: int, labels: Any) -> None:
 def _categories(others: Mapping[str, Any]) -> dict[str, Array]:
     """The columns that put the rows into a few groups, as codes from 0."""
     names = [name for name, why in not_measured(others).items() if why in (TEXT, CODES)]
-    found = {n: pd.factorize(np.asarray(others[n]).astype(str))[0] for n in names}
+    found = {n: pd.factorize(np.frompyfunc(str, 1, 1)(as_cells(others[n])))[0] for n in names}
     return {n: c for n, c in found.items() if 0 < c.max() < min(_MOST_CATEGORIES, len(c) / 10)}
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from skewkit.core.arrays import Array
-from skewkit.core.columns import split_columns
+from skewkit.core.columns import as_cells, split_columns
 from skewkit.core.errors import DataError, require_choice
 from skewkit.core.text import listed
 
@@ -55,7 +55,7 @@ def measurements(
     chosen = {name: column for name, column in every.items() if name not in others}
     if len(chosen) == 1:
         return chosen, []
-    if chosen and all(np.size(column) < 2 for column in chosen.values()):
+    if chosen and all(len(as_cells(column)) < 2 for column in chosen.values()):
         raise DataError("The table has fewer than two rows; each row must be one observation.")
     left_out = not_measured(chosen)
     described = "; ".join(
@@ -73,7 +73,7 @@ def measurements(
 
 def not_measured(columns: Mapping[str, Any]) -> dict[str, str]:
     """What each column that is no measurement holds instead."""
-    present = {name: np.asarray(column) for name, column in columns.items()}
+    present = {name: np.asarray(as_cells(column)) for name, column in columns.items()}
     present = {name: values[~pd.isna(values)] for name, values in present.items()}
     found = {name: _instead(_words(name), values) for name, values in present.items()}
     kept = {name: present[name] for name, why in found.items() if not why}
@@ -99,7 +99,7 @@ def _instead(words: list[str], values: Array) -> str:
         )
         if 2 * numbers <= len(some):
             return _DATES if hasattr(some[0], "isoformat") else TEXT
-        if numbers < len(some) or any(isinstance(v, pd.Interval) for v in some):
+        if numbers < len(some) or any(isinstance(v, pd.Interval) or abs(v) > 1e308 for v in some):
             return ""
         values = some
     values = values.astype(float)
