@@ -57,10 +57,11 @@ def load(path: PathName) -> Any:
     """
     name = repr(str(path))
     with open_bytes(path) as file:
-        try:
-            saved = json.load(file)
-        except (ValueError, RecursionError):
-            raise DataError(f"{name} is not a saved model, or it is damaged.") from None
+        text = file.read()
+    try:
+        saved = json.loads(text)
+    except (ValueError, RecursionError):
+        raise DataError(f"{name} is not a saved model, or it is damaged.") from None
     if not isinstance(saved, dict) or saved.get("format") != FORMAT:
         raise DataError(f"{name} is not a model that skewkit saved.")
     version = saved.get("version")
@@ -70,8 +71,7 @@ def load(path: PathName) -> Any:
             f"reads up to {VERSION}; upgrade skewkit."
         )
     try:
-        content = {key: saved[key] for key in ("kind", "model", "arrays")}
-        if version != VERSION or saved["checksum"] != _checksum(_encoded(content)):
+        if version != VERSION or not _intact(saved, text):
             raise DataError("It has changed since it was saved.")
         for package in {"skewkit.distributions", _PACKAGES[saved["kind"]]}:
             for module in walk_packages(import_module(package).__path__, f"{package}."):
@@ -87,6 +87,14 @@ def load(path: PathName) -> Any:
     ) as error:
         cause = error if isinstance(error, DataError) else "A part is missing or of the wrong kind."
         raise DataError(f"{name} is damaged. {cause}") from None
+
+
+def _intact(saved: dict[str, Any], text: bytes) -> bool:
+    """Whether the checksum holds. Only a file that was respaced needs the slow encoding again."""
+    content = {key: saved[key] for key in ("kind", "model", "arrays")}
+    as_written = b"{" + text[text.find(b'"kind"') :]
+    checksum = saved["checksum"]
+    return checksum == _checksum(as_written) or checksum == _checksum(_encoded(content))
 
 
 def _encoded(data: Any) -> bytes:
