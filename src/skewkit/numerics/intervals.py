@@ -26,7 +26,8 @@ _ROUGH_FROM = 1e-6  # A tolerance for which short rules will do.
 _KNOTS = np.array([0.8, 1.8, 4.0, 10.0])  # Past the body's own width.
 _END = 320.0  # Squares of further offsets would overflow.
 _ROUNDS = 40
-_CASE, _CELL, _LOW, _SIZE = range(4)
+_CASE, _CELL, _LOW, _SIZE = range(4)  # A panel.
+_UNIT, _MASS = range(2)  # A row of sums: the log of their unit, the mass, then the other lanes.
 
 
 def lobatto_rule(order: int) -> Array:
@@ -70,30 +71,18 @@ def integrate(
             and the width of its body. They may be rough, except that a kink must be the centre.
         tolerance: Of a cell's probability, relatively. The true error is far smaller as a rule.
     """
-    points, parts, _ = outline.shape
-    outline, cells = np.ascontiguousarray(outline).reshape(-1, 3), len(intervals.bounds) - 1
-    rules, floors = _ROUGH if tolerance >= _ROUGH_FROM else _FINE, np.empty((points, cells))
-    floors.fill(-np.inf)
-    panels = np.empty((len(outline) * (cells + 2 * len(_KNOTS) + 3), 4))
-    count = _opening(outline, intervals.bounds, intervals.cells, panels)
-    for done in range(_ROUNDS):
-        most = count * len(rules)
-        cases, offsets, stretches = np.empty(most, np.intp), np.empty(most), np.empty(most)
-        nodes = _nodes(rules, outline, panels, count, cases, offsets, stretches)
-        lanes = density(cases[:nodes], offsets[:nodes])
-        if not done:
-            trees = np.zeros((2 * cells * points * parts + parts + 1, len(lanes)))
-            trees[:, 0] = -np.inf
+    rules, outline = _ROUGH if tolerance >= _ROUGH_FROM else _FINE, np.ascontiguousarray(outline)
+    panels, floors = _opening(outline, intervals.bounds, intervals.cells)
+    for done in range(1, _ROUNDS + 1):
+        cases, offsets, stretches = _nodes(rules, outline, panels)
+        lanes = density(cases, offsets)
+        if done == 1:
+            trees = np.zeros((2 * floors.size * outline.shape[1], 1 + len(lanes)))
         # A density that is all rounding error would go on multiplying its panels.
-        allowed = tolerance if done < _ROUNDS - 1 and count < 200 * len(trees) else np.inf
-        old, panels = panels[:count], np.empty((3 * count, 4))
-        if not (
-            count := _absorb(rules, old, lanes, stretches, parts, allowed, floors, trees, panels)
-        ):
+        allowed = tolerance if done < _ROUNDS and len(panels) < 200 * len(trees) + 400 else np.inf
+        if not len(panels := _absorb(rules, panels, lanes, stretches, allowed, floors, trees)):
             break
-    out = np.zeros((points, parts, trees.shape[1], intervals.spans.shape[1]))
-    _gather(trees, cells, intervals.spans, out)
-    return out
+    return _gather(trees, floors.shape, intervals.spans)
 
 
 @kernel
@@ -115,22 +104,22 @@ def _rule_for(rules: Array, size: float) -> tuple[int, int]:
     return (short, len(rules) - short) if 0.1 < size < 290.0 else (0, short)
 
 
-@kernel
-def _add_panel(
-    panels: Array, count: int, case: float, cell: float, low: float, size: float
-) -> None:
-    panels[count, _CASE], panels[count, _CELL] = case, cell
-    panels[count, _LOW], panels[count, _SIZE] = low, size
+@inlined
+def _set_panel(panels: Array, at: int, case: float, cell: float, low: float, size: float) -> None:
+    panels[at, _CASE], panels[at, _CELL] = case, cell
+    panels[at, _LOW], panels[at, _SIZE] = low, size
 
 
 @kernel
-def _opening(outline: Array, bounds: Array, cells: Array, panels: Array) -> int:
-    """Fill and count the first panels: the cells, cut at knots about each centre."""
+def _opening(outline: Array, bounds: Array, cells: Array) -> tuple[Array, Array]:
+    """The first panels, which are the cells cut at knots about each centre; and empty floors."""
+    points, parts, _ = outline.shape
     side, count = len(_KNOTS) + 1, 0 * len(cells)
     knots = np.zeros(2 * side + 1)
-    for case in range(len(outline)):
-        centre, fine = outline[case, 0], outline[case, 1]
-        body = math.asinh(outline[case, 2] / fine)
+    panels = np.empty((points * parts * (len(cells) + len(knots)), 4))
+    for case in range(points * parts):
+        own = outline[case // parts, case % parts]
+        centre, fine, body = own[0], own[1], math.asinh(own[2] / own[1])
         for k in range(side):
             knot = body + _KNOTS[k - 1] if k else 0.6 * body * (body > 1.5)
             knots[side + 1 + k], knots[side - 1 - k] = knot, -knot
@@ -144,55 +133,96 @@ def _opening(outline: Array, bounds: Array, cells: Array, panels: Array) -> int:
                 size = (bounds[cell + 1] - bounds[cell]) / fine / math.cosh((low + high) / 2)
             while passed < len(knots) and knots[passed] < high:
                 if knots[passed] > low:
-                    _add_panel(panels, count, float(case), float(cell), low, knots[passed] - low)
+                    _set_panel(panels, count, float(case), float(cell), low, knots[passed] - low)
                     count, size, low = count + 1, size - (knots[passed] - low), knots[passed]
                 passed += 1
             if 0.0 < size <= 2 * _END:
-                _add_panel(panels, count, float(case), float(cell), low, size)
+                _set_panel(panels, count, float(case), float(cell), low, size)
                 count += 1
-    return count
+    return panels[:count], np.full((points, len(bounds) - 1), -math.inf)
 
 
 @kernel
-def _nodes(
-    rules: Array,
-    outline: Array,
-    panels: Array,
-    count: int,
-    cases: Array,
-    offsets: Array,
-    stretches: Array,
-) -> int:
-    """Fill each node's case and offset, and the log of the offset's slope across its panel."""
-    at = 0
-    for panel in range(count):
+def _nodes(rules: Array, outline: Array, panels: Array) -> tuple[Array, Array, Array]:
+    """Each node's case and offset, and the log of the offset's slope across its panel."""
+    most, parts, at = len(panels) * len(rules), outline.shape[1], 0
+    cases, offsets = np.empty(most, np.intp), np.empty(most)
+    stretches, widths = np.empty(most), np.empty(most)
+    for panel in range(len(panels)):
         case, low, size = int(panels[panel, _CASE]), panels[panel, _LOW], panels[panel, _SIZE]
         first, order = _rule_for(rules, size)
-        for k in range(order):
-            cases[at], offsets[at], stretches[at] = case, low + size * rules[first + k, 0], size
+        fine = outline[case // parts, case % parts, 1]
+        for k in range(first, first + order):
+            cases[at], offsets[at] = case, low + size * rules[k, 0]
+            stretches[at], widths[at] = size, fine
             at += 1
     for i in range(at):
         grown = 0.5 * exp(offsets[i])
-        offsets[i], stretches[i] = grown - 0.25 / grown, stretches[i] * (grown + 0.25 / grown)
-    for i in range(at):
-        offsets[i] *= outline[cases[i], 1]
-        stretches[i] *= outline[cases[i], 1]
-    for i in range(at):
-        stretches[i] = log(stretches[i])
-    return at
+        offsets[i] = (grown - 0.25 / grown) * widths[i]
+        stretches[i] = log(stretches[i] * (grown + 0.25 / grown) * widths[i])
+    return cases[:at], offsets[:at], stretches[:at]
 
 
 @inlined
-def _merge(trees: Array, into: int, other: int) -> None:
-    """Rows hold the log of a mass, and the means of lanes over it."""
-    own, added = trees[into, 0], trees[other, 0]
-    if added > -math.inf:
-        odds = exp(-abs(own - added)) if own > -math.inf else 0.0
-        larger = 1.0 / (1.0 + odds)
-        kept, taken = (larger, odds * larger) if own > added else (odds * larger, larger)
-        trees[into, 0] = max(own, added) - log(larger)
-        for lane in range(1, trees.shape[1]):
-            trees[into, lane] = kept * trees[into, lane] + taken * trees[other, lane]
+def _make_room(sums: Array, row: int, log_unit: float) -> float:
+    """The factor by which to add sums in that unit to a row, whose own unit may grow for it."""
+    gap = log_unit - sums[row, _UNIT] if sums[row, _MASS] else math.inf
+    odds = exp(-abs(gap))
+    if gap <= 0.0:
+        return odds
+    sums[row, _UNIT] = log_unit
+    for lane in range(_MASS, sums.shape[1]):
+        sums[row, lane] *= odds
+    return 1.0
+
+
+@inlined
+def _merge(sums: Array, row: int, trees: Array, other: int) -> None:
+    if trees[other, _MASS]:
+        factor = _make_room(sums, row, trees[other, _UNIT])
+        for lane in range(_MASS, sums.shape[1]):
+            sums[row, lane] += factor * trees[other, lane]
+
+
+@kernel
+def _weigh(
+    rules: Array, panels: Array, logs: Array, masses: Array, parts: int, floors: Array
+) -> tuple[Array, Array, Array]:
+    """Each panel's largest log mass at a node; the log of its whole mass; and its roughness.
+
+    `masses` comes in as the stretches, and is left in units of each panel's largest.
+    """
+    count, at = len(panels), 0
+    peaks, wholes, inners, roughness = np.empty((4, count))
+    for i in range(len(masses)):
+        masses[i] = masses[i] + logs[i] if logs[i] < math.inf else -math.inf
+    for panel in range(count):
+        order, peak = _rule_for(rules, panels[panel, _SIZE])[1], -1e300
+        for i in range(at, at + order):
+            peak = max(peak, masses[i])
+        for i in range(at, at + order):
+            masses[i] = max(masses[i] - peak, -800.0)
+        peaks[panel], at = peak, at + order
+    for i in range(at):
+        masses[i] = exp(masses[i])
+    at = 0
+    for panel in range(count):
+        first, order = _rule_for(rules, panels[panel, _SIZE])
+        total = odd = even = 0.0
+        for k in range(order):
+            total += rules[first + k, 1] * masses[at + k]
+            odd += rules[first + k, 2] * masses[at + k]
+            even += rules[first + k, 3] * masses[at + k]
+        inners[panel] = total - rules[first, 1] * (masses[at] + masses[at + order - 1])
+        wholes[panel], roughness[panel] = total, min(1.0, (abs(odd) + abs(even)) / total)
+        at += order
+    for panel in range(count):
+        wholes[panel] = peaks[panel] + log(wholes[panel])
+        inners[panel] = peaks[panel] + log(max(inners[panel], 0.0))
+    for panel in range(count):
+        point, cell = int(panels[panel, _CASE]) // parts, int(panels[panel, _CELL])
+        floors[point, cell] = max(floors[point, cell], inners[panel])
+    return peaks, wholes, roughness
 
 
 @kernel
@@ -201,112 +231,83 @@ def _absorb(
     panels: Array,
     lanes: Array,
     masses: Array,
-    parts: int,
     tolerance: float,
     floors: Array,
     trees: Array,
-    rest: Array,
-) -> int:
-    """Add the smooth panels to the leaves of `trees`. Cut the others into `rest`, and count those.
+) -> Array:
+    """Add the smooth panels to the leaves of `trees`, and return the others cut into pieces.
 
     `masses` comes in as the stretches. `floors` is the least that each point's cell has been shown
     to hold, beside which a panel's error may be negligible.
     """
-    cells, spare = floors.shape[1], len(trees) - 1
-    found, at = np.empty((len(panels), 3)), 0
-    for panel in range(len(panels)):
-        order, peak = _rule_for(rules, panels[panel, _SIZE])[1], -1e300
-        for i in range(at, at + order):
-            masses[i] = masses[i] + lanes[0, i] if lanes[0, i] < math.inf else -math.inf
-            peak = max(peak, masses[i])
-        for i in range(at, at + order):
-            masses[i] = max(masses[i] - peak, -800.0)
-        found[panel, 0], at = peak, at + order
-    for i in range(at):
-        masses[i] = exp(masses[i])
-    at = 0
-    for panel in range(len(panels)):
-        first, order = _rule_for(rules, panels[panel, _SIZE])
-        total = odd = even = 0.0
-        for k in range(order):
-            total += rules[first + k, 1] * masses[at + k]
-            odd += rules[first + k, 2] * masses[at + k]
-            even += rules[first + k, 3] * masses[at + k]
-        point, cell = int(panels[panel, _CASE]) // parts, int(panels[panel, _CELL])
-        inner = total - rules[first, 1] * (masses[at] + masses[at + order - 1])
-        floors[point, cell] = max(floors[point, cell], found[panel, 0] + log(max(inner, 0.0)))
-        found[panel, 1], found[panel, 2] = total, min(1.0, (abs(odd) + abs(even)) / total)
-        at += order
-
-    count = at = 0 * cells
+    cells, parts = floors.shape[1], len(trees) // (2 * floors.size)
+    peaks, wholes, roughnesses = _weigh(rules, panels, lanes[0], masses, parts, floors)
+    rest, count, end = np.empty((3 * len(panels), 4)), 0 * cells, 0
     for panel in range(len(panels)):
         case, cell, size = panels[panel, _CASE], panels[panel, _CELL], panels[panel, _SIZE]
         first, order = _rule_for(rules, size)
-        total, roughness, at = found[panel, 1], found[panel, 2], at + order
-        if not total > 0.0:
-            continue
-        own = found[panel, 0] + log(total)
+        own, roughness, at, end = wholes[panel], roughnesses[panel], end, end + order
         behind = max(floors[int(case) // parts, int(cell)] - own, 0.0)
-        if behind > 40.0:
+        if not own > -math.inf or behind > 40.0:
             continue
         # The rule integrates twice the degree that it fits. A vast log needs fewer decimals.
-        error = roughness * roughness * (0.1 + 30.0 * roughness * roughness) * exp(-behind)
-        if error < tolerance * (1.0 + abs(own) / 3.0) or tolerance > 1.0:
-            trees[spare, 0] = own
-            for lane in range(1, len(lanes)):
-                mean = 0.0
-                for k in range(order):
-                    mass = masses[at - order + k]
-                    mean += (
-                        rules[first + k, 1] * mass * lanes[lane, at - order + k] if mass else 0.0
-                    )
-                trees[spare, lane] = mean / total
-            _merge(trees, (2 * int(case) + 1) * cells + int(cell), spare)
+        error = roughness * roughness * (0.1 + 30.0 * roughness * roughness)
+        allowed = tolerance * (1.0 + abs(own) / 3.0)
+        if error < allowed or error * exp(-behind) < allowed or tolerance > 1.0:
+            leaf = (2 * int(case) + 1) * cells + int(cell)
+            factor = _make_room(trees, leaf, peaks[panel])
+            for k in range(order):
+                mass = factor * rules[first + k, 1] * masses[at + k]
+                if mass:
+                    trees[leaf, _MASS] += mass
+                    for lane in range(1, len(lanes)):
+                        trees[leaf, _MASS + lane] += mass * lanes[lane, at + k]
             continue
         start, stop = 0, order - 1
-        while masses[at - order + start] + masses[at - order + start + 1] < 1e-22:
+        while masses[at + start] + masses[at + start + 1] < 1e-22:
             start += 1
-        while masses[at - order + stop] + masses[at - order + stop - 1] < 1e-22:
+        while masses[at + stop] + masses[at + stop - 1] < 1e-22:
             stop -= 1
         begin = rules[first + start, 0] if start else 0.0
-        end = rules[first + stop, 0] if stop < order - 1 else 1.0
+        finish = rules[first + stop, 0] if stop < order - 1 else 1.0
         pieces = 3 if roughness > 0.02 else 2
-        low, size = panels[panel, _LOW] + size * begin, size * (end - begin) / pieces
+        low, size = panels[panel, _LOW] + size * begin, size * (finish - begin) / pieces
         for piece in range(pieces):
-            _add_panel(rest, count, case, cell, low + piece * size, size)
+            _set_panel(rest, count, case, cell, low + piece * size, size)
             count += 1
-    return count
+    return rest[:count]
 
 
 @kernel
-def _gather(trees: Array, cells: int, spans: Array, out: Array) -> None:
+def _gather(trees: Array, shape: tuple[int, int], spans: Array) -> Array:
     """Sum each interval's cells through a binary tree, whose node k holds nodes 2k and 2k + 1."""
-    points, parts, lanes, count = out.shape
-    sums = 2 * cells * points * parts
-    for case in range(points * parts):
-        root = 2 * cells * case
+    points, cells = shape
+    parts, width = len(trees) // (2 * cells * points), trees.shape[1]
+    out, sums = np.zeros((points, parts, width - 1, spans.shape[1])), np.zeros((parts, width))
+    for root in range(0, len(trees), 2 * cells):
         for node in range(2 * cells - 1, 1, -1):
-            _merge(trees, root + node // 2, root + node)
+            _merge(trees, root + node // 2, trees, root + node)
     for point in range(points):
-        for index in range(count):
+        for index in range(spans.shape[1]):
             peak, total = -1e300, 0.0
             for part in range(parts):
-                root, into = 2 * cells * (point * parts + part), sums + part
-                for lane in range(lanes):
-                    trees[into, lane] = 0.0 if lane else -math.inf
+                root = 2 * cells * (point * parts + part)
+                for lane in range(width):
+                    sums[part, lane] = 0.0 if lane else -math.inf
                 low, high = spans[0, index] + cells, spans[1, index] + cells
                 while low < high:
                     if low % 2:
-                        _merge(trees, into, root + low)
+                        _merge(sums, part, trees, root + low)
                     if high % 2:
-                        _merge(trees, into, root + high - 1)
+                        _merge(sums, part, trees, root + high - 1)
                     low, high = (low + 1) // 2, high // 2
-                peak = max(peak, trees[into, 0])
+                peak = max(peak, sums[part, _UNIT])
             for part in range(parts):
-                trees[sums + part, 0] = exp(max(trees[sums + part, 0] - peak, -800.0))
-                total += trees[sums + part, 0]
+                sums[part, _UNIT] = exp(max(sums[part, _UNIT] - peak, -800.0))
+                total += sums[part, _UNIT] * sums[part, _MASS]
             out[point, 0, 0, index] = peak + log(total)
             for part in range(parts):
-                share = trees[sums + part, 0] / total
-                for lane in range(1, lanes):
-                    out[point, part, lane, index] = share * trees[sums + part, lane]
+                share = sums[part, _UNIT] / total
+                for lane in range(1, width - 1):
+                    out[point, part, lane, index] = share * sums[part, _MASS + lane]
+    return out

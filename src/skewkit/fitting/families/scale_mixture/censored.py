@@ -1,6 +1,7 @@
 """Each component's density and sums node by node, from which those of an interval follow."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from skewkit.numerics.jit import kernel
 from skewkit.numerics.mixture_sums import (
     COUNT,
     FIRST,
+    LABEL_LOGLIK,
     LOC,
     LOG_FACTOR,
     LOGLIK,
@@ -45,16 +47,8 @@ LANES = sums.sum_count(1)
 
 def integrand(kind: int, skewed: bool, terms: Array) -> tuple[Density, Array]:
     """The density and outline that `intervals.integrate` takes, for mixtures of one column."""
-    table, flat = student_table(), terms.reshape(-1, *terms.shape[2:])
-
-    def density(cases: Array, offsets: Array) -> Array:
-        lanes = np.zeros((LANES, len(cases)))
-        _by_node(kind, skewed, table, flat, cases, offsets, lanes)
-        return lanes
-
-    outline = np.empty((*terms.shape[:2], 3))
-    _outline(flat, outline.reshape(-1, 3))
-    return density, outline
+    flat = terms.reshape(-1, *terms.shape[2:])
+    return partial(_by_node, kind, skewed, student_table(), flat), _outline(terms)
 
 
 def hidden(layout: Layout, point: Array, information: Array) -> Array:
@@ -74,36 +68,49 @@ def hidden(layout: Layout, point: Array, information: Array) -> Array:
 
 
 @kernel
-def _outline(terms: Array, outline: Array) -> None:
-    for case in range(len(terms)):
-        scale, slant = terms[case, SD, 0], terms[case, SLANT, 0]
-        outline[case, 0], outline[case, 2] = terms[case, LOC, 0], scale
-        outline[case, 1] = scale / min(math.sqrt(1.0 + slant * slant), 1e10)
+def _outline(terms: Array) -> Array:
+    outline = np.empty((len(terms), terms.shape[1], 3))
+    for point in range(len(terms)):
+        for part in range(terms.shape[1]):
+            scale, slant = terms[point, part, SD, 0], terms[point, part, SLANT, 0]
+            outline[point, part, 0], outline[point, part, 2] = terms[point, part, LOC, 0], scale
+            outline[point, part, 1] = scale / min(math.sqrt(1.0 + slant * slant), 1e10)
+    return outline
 
 
 @kernel
 def _by_node(
-    kind: int, skewed: bool, table: Array, terms: Array, cases: Array, offsets: Array, lanes: Array
-) -> None:
+    kind: int, skewed: bool, table: Array, terms: Array, cases: Array, offsets: Array
+) -> Array:
+    """Components with the same tail share a call of `generate`, padded to whole vectors."""
     # Numba would compile the callees once more for bare constants.
     start: Any = np.int64(0)
     dim: Any = np.int64(1)
-    work = np.zeros(WORK_SIZE)
+    work, lanes = np.zeros(WORK_SIZE), np.empty((LANES, len(cases)))
     while start < len(cases):
-        case, rows = cases[start], run_length(cases, start, BLOCK)
-        own, shrink = terms[case], 1.0 / terms[case, SD, 0]
+        first, second, rows = terms[cases[start], 0, FIRST], terms[cases[start], 0, SECOND], 0 * dim
+        while rows < min(BLOCK, len(cases) - start):
+            case = cases[start + rows]
+            if rows and (terms[case, 0, FIRST] != first or terms[case, 0, SECOND] != second):
+                break
+            shrink, slant = 1.0 / terms[case, SD, 0], terms[case, SLANT, 0]
+            factor, at = terms[case, 0, LOG_FACTOR], start + rows
+            count = run_length(cases, at, BLOCK - rows)
+            own, logs, whitened = offsets[at:], lanes[LOGLIK, at:], lanes[VECTORS, at:]
+            lane = work[rows:]
+            for i in range(count):
+                whitened[i] = z = own[i] * shrink
+                lane[DISTANCE + i], lane[PROJECTION + i], logs[i] = z * z, slant * z, factor
+            rows += count
+        generate(kind, dim, skewed, first, second, table, work, -(-rows // 8) * 8)
+        out = lanes[:, start:]
         for i in range(rows):
-            z = offsets[start + i] * shrink
-            work[DISTANCE + i], work[PROJECTION + i] = z * z, own[SLANT, 0] * z
-        generate(kind, dim, skewed, own[0, FIRST], own[0, SECOND], table, work, rows)
-        for i in range(rows):
-            at = start + i
-            z, u = offsets[at] * shrink, work[PRECISION + i]
+            z, u = out[VECTORS, i], work[PRECISION + i]
             pull = work[PULL + i] if skewed else 0.0
-            lanes[LOGLIK, at], lanes[COUNT, at] = work[LOG_DENSITY + i] + own[0, LOG_FACTOR], 1.0
-            lanes[SUM_FIRST, at] = work[FIRST_SLOPE + i]
-            lanes[SUM_SECOND, at] = work[SECOND_SLOPE + i]
-            lanes[SUM_U, at], lanes[SUM_PULL, at] = u, pull
-            lanes[VECTORS, at], lanes[VECTORS + 1, at] = u * z, pull * z
-            lanes[VECTORS + 2, at] = u * z * z
+            out[LOGLIK, i] += work[LOG_DENSITY + i]
+            out[LABEL_LOGLIK, i], out[COUNT, i] = 0.0, 1.0
+            out[SUM_FIRST, i], out[SUM_SECOND, i] = work[FIRST_SLOPE + i], work[SECOND_SLOPE + i]
+            out[SUM_U, i], out[SUM_PULL, i] = u, pull
+            out[VECTORS, i], out[VECTORS + 1, i], out[VECTORS + 2, i] = u * z, pull * z, u * z * z
         start += rows
+    return lanes
