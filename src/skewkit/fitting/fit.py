@@ -12,7 +12,7 @@ from skewkit.core.observations import observe
 from skewkit.core.text import listed
 from skewkit.distributions.parameters import as_numbers
 from skewkit.distributions.registry import family_names, settings_for
-from skewkit.fitting.fitter import Fitter, Options
+from skewkit.fitting.fitter import Fitter, Options, SumsFitter
 from skewkit.fitting.likelihood import Model
 from skewkit.fitting.partitioned.partitions import is_partitioned
 from skewkit.fitting.result import Fit, model_label
@@ -71,17 +71,21 @@ def fit(
     settings = chosen_settings([family], base=base, skewing=skewing)
     model = checked(Model(family, components, shared_tails, common_scale, fixed, settings))
     options = Options(penalty, seed, starts, information)
-    fitter = fitter_for(data, weights, options)
+    fitter = fitter_for(data, weights, options, model)
     with progress.task(f"Fitting {model_label(family, components)}"):
         return fitter.fit(model, start=start.dist if isinstance(start, Fit) else start)
 
 
-def fitter_for(data: Any, weights: Any, options: Options) -> Fitter:
-    if not is_partitioned(data):
-        return Fitter(observe(data, weights), options)
-    from skewkit.fitting.partitioned.fitter import partitioned_fitter
+def fitter_for(data: Any, weights: Any, options: Options, only: Model | None = None) -> Fitter:
+    """One for any model, unless `only` one will be fitted."""
+    if is_partitioned(data):
+        from skewkit.fitting.partitioned.fitter import partitioned_fitter
 
-    return partitioned_fitter(data, weights, options)
+        return partitioned_fitter(data, weights, options)
+    observations = observe(data, weights)
+    if only and SumsFitter.suits(observations, options, only):
+        return SumsFitter(observations, options, only.family)
+    return Fitter(observations, options)
 
 
 def checked(model: Model) -> Model:

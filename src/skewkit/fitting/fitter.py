@@ -13,6 +13,7 @@ from skewkit.fitting.criteria import charge
 from skewkit.fitting.families import forms_mixtures, likelihood_for, on_logs
 from skewkit.fitting.likelihood import PENALIZED, PLAIN, Likelihood, Model
 from skewkit.fitting.result import Fit, model_phrase
+from skewkit.fitting.samples import sufficient
 from skewkit.fitting.samples.sample import Sample, prepare
 from skewkit.fitting.search.ascent import NEGLIGIBLE, Ascent, Peak
 from skewkit.fitting.search.information import Curvature, parameter_table
@@ -206,3 +207,26 @@ class Fitter:
             penalty=self._options.penalty,
             rounding_gain=gain,
         )
+
+
+class SumsFitter(Fitter):
+    """Fits one law whose likelihood depends on two sums of the data, and has one maximum."""
+
+    def __init__(self, observations: Observations, options: Options, family: str) -> None:
+        super().__init__(observations, options)
+        with np.errstate(all="ignore"):
+            self._sufficient = sufficient.sufficient_sample(observations, family)
+
+    @staticmethod
+    def suits(observations: Observations, options: Options, model: Model) -> bool:
+        one_law = model.family in sufficient.FAMILIES and model.components == observations.dim == 1
+        return one_law and observations.upper is None and options.information != "empirical"
+
+    def _prepared(self, logs: bool) -> Sample:
+        return self._sufficient or super()._prepared(logs)
+
+    def _searched(self, ascent: Ascent, others: Sequence[Fit], criterion: str | None) -> Fit:
+        if not self._sufficient:
+            return super()._searched(ascent, others, criterion)
+        start = ascent.likelihood.stand_in(self._sufficient)
+        return self._judged(ascent, ascent.from_point(start), [])

@@ -1,6 +1,7 @@
 """Parameters as users name them: the rows of `params`, and the `fixed` and `start` arguments."""
 
 from collections.abc import Callable, Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -28,10 +29,9 @@ class Keywords:
         self._count, self._names = model.components, names
         mixing = (_WEIGHTS,) if self._count > 1 else ()
         self._parameters = {each.name: each for each in (*mixing, *law.parameters)}
-        self._places = self._name_rows(shared=set())
         shared = {"scale", "scatter"} if model.common_scale else set()
         shared |= set(_NEUTRAL) - {"shape"} if model.shared_tails else set()
-        self._places |= self._name_rows(shared)
+        self._shared = shared
 
         self.fixed = self.read(model.fixed, "fixed")
         differing = {
@@ -60,7 +60,7 @@ class Keywords:
             for name in self._parameters:
                 if (name in shared or self._count == 1) != (component is None):
                     continue
-                for at in np.ndindex(self._shape(name)):
+                for at in product(*map(range, self._shape(name))):
                     if len(at) < 2 or at[0] <= at[1]:
                         row = name if component is None else f"{name}[{component}]"
                         row += f"[{', '.join(self._names[k] for k in at)}]" if at else ""
@@ -70,9 +70,10 @@ class Keywords:
     def read(self, given: Mapping[str, Any], argument: str) -> dict[str, Array]:
         """Check a user's values, keyed by keyword or by row name. NaN marks what is not given."""
         found: dict[str, Array] = {}
+        places = self._name_rows(set()) | self._name_rows(self._shared) if given else {}
         for key, value in given.items():
-            require_choice("parameter", key, [*self._parameters, *self._places])
-            name, component, at = (key, None, ()) if key in self._parameters else self._places[key]
+            require_choice("parameter", key, [*self._parameters, *places])
+            name, component, at = (key, None, ()) if key in self._parameters else places[key]
             shape = (self._count, *self._shape(name))
             values = found.setdefault(name, np.full(shape, np.nan))
             numbers = as_numbers(value, key)

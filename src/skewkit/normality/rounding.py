@@ -1,16 +1,15 @@
-"""Recognising data that was recorded to a step, and rounding replicates alike."""
+"""Rounding normal replicates as the data was rounded, without changing their covariance."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.fitting.samples.ties import find_grid
 from skewkit.normality.samples import Shape, transformed
 
 #: In standard deviations. No test can see a finer step, and a coarser one leaves no shape to test.
 _FINEST, _COARSEST = 0.002, 2.5
-#: The share of rows that must sit on the grid, which leaves room for a few imputed values.
-_ON_GRID = 0.97
 _MATCHING_ROUNDS = 3
 
 
@@ -66,28 +65,4 @@ class Grid:
 
 def find_step(ordered: Array) -> tuple[float, float]:
     """The step of a sorted, standardised column and a point of its grid, or zeros."""
-    # Arithmetic on recorded values, such as a difference, can leave equal ones a few bits apart.
-    starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf) > 1e-5)
-    values, counts = ordered[starts], np.diff(starts, append=len(ordered))
-    # Without ties rounding does no harm, and any two values lie on some grid.
-    if len(values) == len(ordered) or len(values) < 3:
-        return 0.0, 0.0
-    origin = values[counts.argmax()]
-    for anchors in values[counts > 1], values:
-        if len(anchors) < 3:
-            continue
-        gaps = np.diff(anchors)
-        for parts in 1, 2, 3:
-            step = gaps.min() / parts
-            if not _FINEST <= step <= _COARSEST:
-                break
-            for reach in 3, 30, np.inf:  # Each estimate is good enough to count longer gaps.
-                near = gaps[gaps <= reach * step * 1.1]
-                step = near.sum() / np.rint(near / step).sum()
-            places = (values - origin) / step
-            on_grid = abs(places - np.rint(places)) < 0.05
-            # Values that crowd round one grid point are a cluster; only one of them counts.
-            crowding = on_grid.sum() - len(np.unique(np.rint(places[on_grid])))
-            if counts[on_grid].sum() - crowding >= _ON_GRID * len(ordered):
-                return step, origin
-    return 0.0, 0.0
+    return find_grid(ordered, None, _FINEST, _COARSEST)

@@ -6,7 +6,7 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.observations import Observations
-from skewkit.fitting.samples.ties import find_ties
+from skewkit.fitting.samples.ties import find_grid, find_ties
 
 
 class _Limits(NamedTuple):
@@ -87,18 +87,17 @@ class _Rounding:
 
     def __init__(self, values: Array, weights: Array) -> None:
         self._origin, self._step, self._digits = 0.0, 0.0, np.inf
-        order = np.argsort(values)
-        distinct = np.unique(values)
-        if len(distinct) < 2:
+        distinct, which = np.unique(values, return_inverse=True)
+        counts = np.bincount(which, weights)
+        if len(distinct) < 2 or not (ties := find_ties(distinct, counts)).step:
             return
-        ties = find_ties(values[order], weights[order])
-        self._origin, self._step = ties.median, ties.step
+        step, origin = find_grid(distinct, counts, 1e-6 * ties.spread, np.inf)
+        self._step, self._origin = (step, origin) if step else (ties.step, ties.median)
         finest = np.diff(distinct).min()
-        if ties.step and _on_grid(distinct - self._origin, finest):
-            self._step = finest
-        for digits in (1, 2, 3) if ties.step else ():
+        for digits in 1, 2, 3:
             steps = _last_digit(distinct, digits)
-            if _on_grid(distinct, steps) and np.sum(steps > 1.5 * finest) >= 5:
+            whole = abs(distinct / steps - np.round(distinct / steps)) < 0.01
+            if whole.all() and np.sum(steps > 1.5 * finest) >= 5:
                 self._origin, self._step, self._digits = 0.0, finest, digits
                 break
 
@@ -118,10 +117,6 @@ class _Rounding:
 
 def _last_digit(values: Array, digits: float) -> Array:
     return 10 ** (np.floor(np.log10(abs(values).clip(1e-300)) + 1e-9) + 1 - digits)
-
-
-def _on_grid(values: Array, steps: Array) -> bool:
-    return bool((abs(values / steps - np.round(values / steps)) < 0.01).all())
 
 
 class Recording:
