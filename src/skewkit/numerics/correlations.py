@@ -7,8 +7,12 @@ squared lag q grows by 2 h[a] h[b]; `STRETCH` is that in the log of a factor on 
 
 import math
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from skewkit.core.arrays import Array
 from skewkit.numerics.elementary import exp, polynomial
@@ -21,7 +25,12 @@ NO_TABLE = np.empty(0)
 
 # The Matern table is read by the bits of q: eight pieces to an octave, of eight terms each.
 _LOWEST, _HIGHEST, _PIECES, _TERMS = -80, 14, 8, 8
-_NODES_PER_OCTAVE, _MARGIN = 4, 8
+# It comes from a series on each octave, and a sum over steps of log t that pass it by a margin.
+_SERIES, _STEPS_PER_OCTAVE, _MARGIN = 20, 4, 8
+_STEP = math.log(2) / _STEPS_PER_OCTAVE
+_LOG_T = np.arange(_LOWEST - _MARGIN, 2 * _HIGHEST - _LOWEST + _MARGIN, 1 / _STEPS_PER_OCTAVE)
+_LOG_T = np.minimum(math.log(2) * _LOG_T, 6.0)
+_FUSED = ["contract"]
 
 # In powers of x = (damping**2 - 1) lag**2: cosh(r), sinh(r) / r and its slope, for r**2 = x.
 _EVEN = np.array([1 / math.factorial(2 * k) for k in range(12)])
@@ -29,38 +38,72 @@ _ODD = np.array([1 / math.factorial(2 * k + 1) for k in range(12)])
 _ODD_SLOPE = np.array([(k + 1) / math.factorial(2 * k + 3) for k in range(12)])
 
 
+def _chebyshev_nodes(count: int) -> Array:
+    return np.cos(np.pi * (np.arange(count) + 0.5) / count)
+
+
 @cache
 def _bells() -> tuple[Array, Array]:
-    """Polynomials for exp(-q / 4t) on the pieces of one octave of q; log t for every octave."""
-    steps = np.arange((_HIGHEST - _LOWEST + 2 * _MARGIN) * _NODES_PER_OCTAVE)
-    octaves = steps / _NODES_PER_OCTAVE - _MARGIN
-    nodes = np.cos(np.pi * (np.arange(_TERMS) + 0.5) / _TERMS) / (2 * _PIECES)
-    q = 1 + (np.arange(_PIECES)[:, None] + 0.5) / _PIECES + nodes
-    bells = np.exp(-q[..., None] / 4 * 2.0**-octaves)
-    series = np.linalg.solve(np.vander(nodes, increasing=True), bells)
-    log_t = math.log(2) * (np.arange(_LOWEST, _HIGHEST)[:, None] + octaves)
-    return series.reshape(-1, len(steps)).T.copy(), np.minimum(log_t, 6.0)
+    """exp(-q / 4t) at each step of log t, as a Chebyshev series on the octave 1 < q < 2.
+
+    Also the matrix from two such series, a correlation and its `SHAPE` derivative, to a table.
+    """
+    from numpy.polynomial.chebyshev import chebder, chebfit, chebval
+
+    steps = np.arange((_HIGHEST - _LOWEST + 2 * _MARGIN) * _STEPS_PER_OCTAVE)
+    nodes, rates = _chebyshev_nodes(_SERIES), 2.0 ** (_MARGIN - steps / _STEPS_PER_OCTAVE) / 4
+    bells = np.expm1(-np.outer(1.5 + nodes / 2, rates))
+    bells = chebfit(nodes, bells, _SERIES - 1)
+    bells[0] += 1
+    within = _chebyshev_nodes(_TERMS) / (2 * _PIECES)
+    q = 1 + (np.arange(_PIECES)[:, None] + 0.5) / _PIECES + within
+    basis, to_table = np.eye(_SERIES), np.zeros((2, _SERIES, _PIECES, _TERMS, 4))
+    to_table[0, ..., 0] = to_table[1, ..., 2] = chebval(2 * q - 3, basis)
+    to_table[0, ..., 1] = 4 * q * chebval(2 * q - 3, chebder(basis))
+    to_table = np.linalg.solve(np.vander(within, increasing=True), to_table)
+    return bells.T.copy(), to_table.reshape(2 * _SERIES, -1)
 
 
 @lru_cache(maxsize=4)
 def matern_table(smoothness: float) -> Array:
-    """Piecewise polynomials in q for the Matern correlation and its `SHAPE` derivative.
+    """Piecewise polynomials in q for the Matern correlation, its two derivatives, and 0.
 
     The correlation is the mean of exp(-q / 4t) over a gamma law of t, which the trapezoid rule in
     log t finds to about 1e-13 for a smoothness up to 20.
     """
     from scipy.special import digamma
 
-    series, log_t = _bells()
-    step = math.log(2) / _NODES_PER_OCTAVE
-    # Each octave's nodes are the first octave's, moved along.
-    line = np.concatenate([log_t[:-1, :_NODES_PER_OCTAVE].ravel(), log_t[-1]])
-    logs = smoothness * line - np.exp(line) - math.lgamma(smoothness)
-    weights = np.where(logs > -200, step * np.exp(np.maximum(logs, -200)), 0.0)
-    both = np.array([weights, weights * smoothness * (line - digamma(smoothness))])
-    windows = np.lib.stride_tricks.sliding_window_view(both, len(series), axis=1)
-    table = np.ascontiguousarray(windows[:, ::_NODES_PER_OCTAVE]) @ series
-    return table.reshape(2, -1, _TERMS).swapaxes(0, 1).ravel()
+    bells, to_table = _bells()
+    logs = smoothness * _LOG_T - np.exp(_LOG_T) - math.lgamma(smoothness)
+    weights = np.where(logs > -200, _STEP * np.exp(np.maximum(logs, -200)), 0.0)
+    both = np.array([weights, weights * smoothness * (_LOG_T - digamma(smoothness))])
+    # Each octave's steps are the first octave's, moved along.
+    shape, size = (_HIGHEST - _LOWEST, 2, len(bells)), both.itemsize
+    windows = np.ndarray(shape, float, both, 0, (_STEPS_PER_OCTAVE * size, both.strides[0], size))
+    series = windows.reshape(-1, len(bells)) @ bells
+    return (series.reshape(len(windows), -1) @ to_table).ravel()
+
+
+@intrinsic
+def _polynomials(_: Any, table: Any, piece: Any, x: Any) -> Any:
+    """A piece's polynomials at x, side by side in one vector: twice as fast as one by one."""
+    triple, vector = types.UniTuple(types.float64, 3), ir.VectorType(ir.DoubleType(), 4)
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        data, index = context.make_array(table)(context, builder, values[0]).data, ir.IntType(32)
+        terms = builder.bitcast(data, ir.ArrayType(vector, _TERMS).as_pointer())
+        at = builder.insert_element(vector(None), values[2], index(0))
+        at = builder.shuffle_vector(at, at, ir.VectorType(index, 4)(None))
+        total = None
+        for term in reversed(range(_TERMS)):
+            own = builder.load(builder.gep(terms, [values[1], index(term)]), align=8)
+            if total is not None:
+                own = builder.fadd(builder.fmul(total, at, flags=_FUSED), own, flags=_FUSED)
+            total = own
+        parts = [builder.extract_element(total, index(part)) for part in range(3)]
+        return context.make_tuple(builder, triple, parts)
+
+    return triple(table, piece, x), emit
 
 
 @inlined
@@ -70,14 +113,7 @@ def _matern(q: float, table: Array) -> tuple[float, float, float]:
     if not 0 <= piece < (_HIGHEST - _LOWEST) * _PIECES:
         return 1.0 if q < 1.0 else 0.0, 0.0, 0.0
     x = np.int64((bits & ((1 << 49) - 1)) | (1023 << 52)).view(np.float64) - (1 + 0.5 / _PIECES)
-    at = np.uint64(2 * _TERMS * piece)
-    value, slope, by_shape = 0.0, 0.0, 0.0
-    for term in range(_TERMS - 1, -1, -1):
-        slope = slope * x + value
-        value = value * x + table[at + np.uint64(term)]
-        by_shape = by_shape * x + table[at + np.uint64(term + _TERMS)]
-    mantissa = 1.0 + ((piece & (_PIECES - 1)) + 0.5) / _PIECES + x
-    return value, 2.0 * mantissa * slope, by_shape
+    return _polynomials(table, piece, x)
 
 
 @kernel
