@@ -1,5 +1,6 @@
 """How far observations lie from a law: Anderson and Darling's statistic, for any kind of data."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -74,31 +75,47 @@ def _joint(law: Any, values: Array, recording: Recording, generator: np.random.G
     rounded values has taken up their rounding error, so its draws are not rounded. The same noise
     on both breaks the ties.
     """
-    count, dim = values.shape
-    both = np.vstack([values, law.rvs(max(_LEAST_DRAWS, 4 * count), generator)])
-    if (steps := recording.steps(both)).any():
-        both += steps * (generator.random(both.shape) - 0.5)
-    low, middle, high = np.sort(both[count : count + 1000], axis=0)[[250, 500, 750]]
-    columns = ((both - middle) / (high - low)).T
-    first, second = columns[: dim if dim > 2 else 1], np.roll(columns, -1, axis=0)
-    second = second[: len(first)]
-    views = np.vstack(
-        [law.logpdf(both), columns, first + second, first - second, _most_skewed(columns, count)]
-    )
-    own, drawn = np.sort(views[:, :count]), np.sort(views[:, count:])
-    ranks = np.array([each.searchsorted(row) for row, each in zip(own, drawn, strict=True)])
-    chances = (ranks + 0.5) / (drawn.shape[1] + 1)
-    odd = np.arange(1, 2 * count, 2)
-    statistics = -count - (np.log(chances) @ odd + np.log1p(-chances) @ odd[::-1]) / count
-    return float(statistics.max())
+    count = len(values)
+    draws = law.rvs(max(_LEAST_DRAWS, 4 * count), generator)
+    columns = np.empty((values.shape[1], count + len(draws)))
+    columns[:, :count], columns[:, count:] = values.T, draws.T
+    for column, rounding in zip(columns, recording.roundings, strict=True):
+        if rounding.step:
+            column += rounding.steps(column) * (generator.random(len(column)) - 0.5)
+    odd, largest = np.arange(1.0, 2 * count, 2), -np.inf
+    for view in _views(law, columns, count):
+        own, drawn = view[:count], view[count:]
+        own.sort()
+        drawn.sort()
+        chances = (drawn.searchsorted(own) + 0.5) / (len(drawn) + 1)
+        statistic = -count - (np.log(chances) @ odd + np.log1p(-chances) @ odd[::-1]) / count
+        largest = max(largest, float(statistic))
+    return largest
+
+
+def _views(law: Any, columns: Array, count: int) -> Iterator[Array]:
+    """One view at a time, which keeps the work in the processor's cache. Overwrites `columns`."""
+    yield law.logpdf(columns.T)
+    low, middle, high = np.sort(columns[:, count : count + 1000]).T[[250, 500, 750], :, None]
+    columns -= middle
+    columns /= high - low
+    yield _most_skewed(columns, count) @ columns
+    dim = len(columns)
+    for index in range(dim if dim > 2 else 1):
+        yield columns[index] + columns[(index + 1) % dim]
+        yield columns[index] - columns[(index + 1) % dim]
+    yield from columns
 
 
 def _most_skewed(columns: Array, count: int) -> Array:
-    """The projection along which the first `count` rows are most skewed beside the others."""
+    """The direction in which the first `count` rows are most skewed beside the others."""
     near = columns * np.fmin(1, 4 / abs(columns).max(axis=0))  # Heavy tails must not decide it.
-    near -= near[:, count:].mean(axis=1, keepdims=True)
-    variances, axes = np.linalg.eigh(np.cov(near[:, count:]))
+    drawn = near[:, count:]
+    near -= drawn.mean(axis=1, keepdims=True)
+    variances, axes = np.linalg.eigh(drawn @ drawn.T / (drawn.shape[1] - 1))
     whitener = (axes / np.sqrt(variances.clip(1e-15))).T
     white = whitener @ near
-    cubes = white * ((white**2).sum(axis=0) - len(white) - 2)
-    return (cubes[:, :count].mean(axis=1) - cubes[:, count:].mean(axis=1)) @ whitener @ columns
+    excess = np.einsum("ij,ij->j", white, white) - (len(white) + 2)
+    excess[:count] /= count
+    excess[count:] /= -drawn.shape[1]
+    return white @ excess @ whitener

@@ -135,7 +135,8 @@ def _chosen(data: Observations, count: int, generator: np.random.Generator) -> O
         raise DataError(
             "Goodness of fit needs weights that are whole numbers, each the count of its row."
         )
-    order = np.lexsort(np.hstack([data.values, *([] if data.upper is None else [data.upper])]).T)
+    keys = (data.values if data.upper is None else np.hstack([data.values, data.upper])).T
+    order = np.lexsort(keys) if len(keys) > 1 else keys[0].argsort()
     ranks = np.sort(generator.choice(round(data.count), count, replace=False))
     rows = order[weights[order].cumsum().searchsorted(ranks, "right")]
     upper = None if data.upper is None else data.upper[rows]

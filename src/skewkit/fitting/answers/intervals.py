@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,6 +70,8 @@ def _from_likelihood(
     surface: Surface, quantity: Quantity, score: float, method: str, notes: list[str]
 ) -> _Range:
     def function(points: Array) -> Array:
+        if quantity.takes_batch and surface.sample.dim == 1:
+            return quantity.lines([surface.laws_at(points)])
         return quantity.lines([surface.likelihood.distribution(point) for point in points])
 
     centre = quantity.lines([surface.fit.dist])[0]
@@ -92,7 +95,7 @@ def _from_likelihood(
 def _bootstrapped(
     surface: Surface, quantities: list[Quantity], question: Question, notes: list[str]
 ) -> list[_Range]:
-    """Percentile intervals. Samples smaller than the data have their errors scaled down."""
+    """Efron's bias-corrected percentiles. Errors of samples smaller than the data are scaled."""
     fit = surface.fit
     count = affordable_count(fit, _BOOTSTRAP_ROWS)
     laws, lost = bootstrap(
@@ -107,17 +110,20 @@ def _bootstrapped(
     if count < fit.n_obs - 1:
         notes.append(f"The bootstrap drew samples of {count:,}, and scaled their errors down.")
     shrink = np.sqrt(count / fit.n_obs)
-    place = max(0, int((1 - question.level) / 2 * (len(laws) + 1) + 1e-9) - 1)
-    ranges = []
+    score, normal, ranges = normal_score(question.level), NormalDist(), []
     for quantity in quantities:
         lines = quantity.lines([fit.dist, *laws])
         centre, lines = lines[0], lines[1:]
+        below = (np.sum(lines < centre) - np.sum(lines > centre)) / (len(lines) + 1) / 2 + 0.5
+        bias = normal.inv_cdf(below) * shrink
         lines = np.where(np.isfinite(centre), centre + shrink * (lines - centre), lines)
-        # A replicate for which there is no answer could lie on either side.
-        low, high = (
-            side * np.sort(np.where(np.isnan(lines), -np.inf, side * lines))[place]
-            for side in (1, -1)
-        )
+        ends = []
+        for side in 1, -1:
+            rank = int(normal.cdf(2 * side * bias - score) * (len(lines) + 1) + 1e-9)
+            # A replicate for which there is no answer could lie on either side.
+            ordered = np.sort(np.where(np.isnan(lines), -np.inf, side * lines))
+            ends.append(side * ordered[np.clip(rank, 1, len(lines)) - 1])
+        low, high = ends
         values = quantity.value(lines)
         stderr = _root_mean_square(values - values.mean(), 1 / (len(lines) - 1))
         ranges.append(_Range(quantity, min(low, centre), centre, max(high, centre), stderr))

@@ -9,6 +9,7 @@ from skewkit.core.observations import Observations
 from skewkit.distributions.base import quietly
 from skewkit.distributions.mixture import Mixture
 from skewkit.numerics.elementary import LOG_2
+from skewkit.numerics.logs import log_complement
 
 _STRETCHES = 16
 _DRAWS = 4096  # For each stretch.
@@ -29,7 +30,7 @@ def _log_chances(law: Any, rows: Observations) -> Array:
         excess = np.where(below < above, law.logcdf(low), law.logsf(high)) - whole
         narrow = law.logpdf(low / 2 + high / 2) + np.log(high - low)
         logs[censored] = np.where(
-            excess > -1e-7, narrow, whole + np.log1p(-np.exp(np.fmin(excess, -1e-7)))
+            excess > -1e-7, narrow, whole + log_complement(np.fmin(excess, 0))
         )
     return logs
 

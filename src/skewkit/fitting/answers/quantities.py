@@ -12,6 +12,7 @@ from skewkit.core.text import listed
 from skewkit.distributions.mixture import Mixture
 from skewkit.distributions.parameters import as_numbers
 from skewkit.fitting.ranges import from_line, line_slope, to_line
+from skewkit.numerics.logs import log_complement
 
 _MOST = 1000
 
@@ -22,6 +23,8 @@ class Quantity(ABC):
     label: str
     low: Any = -np.inf
     high: Any = np.inf
+    #: Whether `lines` also takes one univariate law whose parameters are arrays.
+    takes_batch = False
 
     @abstractmethod
     def of(self, law: Any) -> float:
@@ -54,13 +57,15 @@ def _stacked(laws: Sequence[Any]) -> Any:
 
 
 def _batches(laws: Sequence[Any], column: int) -> list[Any]:
-    return [_stacked(laws)] if laws[0].dim == 1 else [law.marginal(column) for law in laws]
+    if laws[0].dim == 1 and len(laws) > 1:
+        return [_stacked(laws)]
+    return [_marginal(law, column) for law in laws]
 
 
 class Exceedance(Quantity):
     """Its line is asinh(log odds), which keeps every digit and stays gentle in far tails."""
 
-    low, high = 0.0, 1.0
+    low, high, takes_batch = 0.0, 1.0, True
 
     def __init__(self, limit: float, name: str, column: int) -> None:
         self.label, self._limit, self._column = f"P({name} > {limit:.10g})", limit, column
@@ -73,7 +78,7 @@ class Exceedance(Quantity):
 
     def _log_odds(self, law: Any) -> Array:
         above = law.logsf(self._limit)
-        return above - (np.log1p(-np.exp(above)) if above.max() < -0.1 else law.logcdf(self._limit))
+        return above - (log_complement(above) if np.max(above) < -0.1 else law.logcdf(self._limit))
 
     def value(self, line: Array) -> Array:
         return np.exp(-np.logaddexp(0, -np.sinh(line)))
@@ -83,6 +88,8 @@ class Exceedance(Quantity):
 
 
 class Quantile(Quantity):
+    takes_batch = True
+
     def __init__(self, share: float, name: str, column: int, law: Any) -> None:
         if not 0 < share < 1:
             raise DataError(f"p must lie between 0 and 1, as in 0.99, but it is {share:g}.")
@@ -106,10 +113,10 @@ class Quantile(Quantity):
         for _ in range(6):
             tail = law.logsf(x) if upper else law.logcdf(x)
             x = x + (tail - target) * np.exp(tail - law.logpdf(x)) * (1 if upper else -1)
-            if not 1e-4 < (error := abs(tail - target).max()) < 3:
+            if not 1e-4 < (error := np.max(abs(tail - target))) < 3:
                 break
         x = x if error <= 1e-4 else law.ppf(self._share)
-        self._last = x.flat[0]
+        self._last = np.ravel(x)[0]
         return x
 
 

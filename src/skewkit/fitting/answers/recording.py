@@ -86,29 +86,30 @@ class _Rounding:
     """The step of one column's exact values, which grows if they keep only a few digits."""
 
     def __init__(self, values: Array, weights: Array) -> None:
-        self._origin, self._step, self._digits = 0.0, 0.0, np.inf
+        self._origin, self.step, self._digits = 0.0, 0.0, np.inf
         distinct, which = np.unique(values, return_inverse=True)
         counts = np.bincount(which, weights)
         if len(distinct) < 2 or not (ties := find_ties(distinct, counts)).step:
             return
         step, origin = find_grid(distinct, counts, 1e-6 * ties.spread, np.inf)
-        self._step, self._origin = (step, origin) if step else (ties.step, ties.median)
+        self.step, self._origin = (step, origin) if step else (ties.step, ties.median)
         finest = np.diff(distinct).min()
         for digits in 1, 2, 3:
             steps = _last_digit(distinct, digits)
             whole = abs(distinct / steps - np.round(distinct / steps)) < 0.01
             if whole.all() and np.sum(steps > 1.5 * finest) >= 5:
-                self._origin, self._step, self._digits = 0.0, finest, digits
+                self._origin, self.step, self._digits = 0.0, finest, digits
                 break
 
     def steps(self, values: Array) -> Array:
+        """The step to which each of `values` is rounded, or 0."""
         if self._digits == np.inf:
-            return np.full(values.shape, self._step)
-        return np.maximum(self._step, _last_digit(values, self._digits))
+            return np.full(values.shape, self.step)
+        return np.maximum(self.step, _last_digit(values, self._digits))
 
     def __call__(self, values: Array, least: float) -> Array:
         """The values rounded, but not as far down as `least`."""
-        if not self._step:
+        if not self.step:
             return values
         steps = self.steps(values)
         rounded = self._origin + steps * np.round((values - self._origin) / steps)
@@ -132,21 +133,17 @@ class Recording:
         self._censoring = None if upper is None else _Censor(lower[:, 0], upper[:, 0], weights)
         exact = slice(None) if upper is None else lower[:, 0] == upper[:, 0]
         exact = exact if rounds else slice(0)
-        self._roundings = [_Rounding(column[exact], weights[exact]) for column in lower.T]
-
-    def steps(self, values: Array) -> Array:
-        """The step to which each of `values` (rows, columns) is rounded, or 0."""
-        return np.array([r.steps(v) for r, v in zip(self._roundings, values.T, strict=True)]).T
+        self.roundings = [_Rounding(column[exact], weights[exact]) for column in lower.T]
 
     def as_intervals(self, data: Observations) -> Observations:
-        """Each rounded value as the interval of all that would be rounded to it."""
+        """Each rounded value of one column as the interval of all that would be rounded to it."""
         lower, upper = data.values, data.ceilings
-        half = self.steps(lower) / 2 * (lower == upper)
+        half = self.roundings[0].steps(lower) / 2 * (lower == upper)
         return Observations(lower - half, data.names, upper + half) if half.any() else data
 
     def __call__(self, values: Array, generator: np.random.Generator) -> Observations:
         """`values` (rows, columns) as they would have been recorded."""
-        pairs = zip(self._roundings, values.T, strict=True)
+        pairs = zip(self.roundings, values.T, strict=True)
         rounded = np.array([rounding(column, self._least) for rounding, column in pairs]).T
         if self._censoring:
             lower, upper = (side[:, None] for side in self._censoring(values[:, 0], generator))

@@ -10,6 +10,7 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations
 from skewkit.distributions.base import Distribution
+from skewkit.distributions.mixture import Mixture
 from skewkit.fitting.families import likelihood_for, sample_for
 from skewkit.fitting.likelihood import PENALIZED, PLAIN
 from skewkit.fitting.result import Fit, model_label
@@ -23,6 +24,7 @@ from skewkit.fitting.search.rounds import Search
 Function = Callable[[Array], Array]
 
 _TOLERANCE = 1e-3  # Of a refit's log-likelihood: a twentieth of a standard error.
+_FAITHFUL = 0.1  # The error in the log-likelihood of bins that resolve every feature of a law.
 
 
 def _ascent_at(fit: Fit, observations: Observations) -> tuple[Ascent, Array]:
@@ -35,11 +37,13 @@ def _ascent_at(fit: Fit, observations: Observations) -> tuple[Ascent, Array]:
     return ascent_for(likelihood, sample, fit.penalty), point
 
 
-def _in_units_of(sample: Sample, observations: Observations) -> Sample:
-    """Exact, unweighted observations, standardised as another sample was.
+def _fine_bins(sample: Sample) -> int:
+    """So many that binning moves the maximum by less than the tolerance."""
+    return int(12 * sample.rows**0.5)
 
-    A long column is binned, so finely that its maximum moves by less than the tolerance.
-    """
+
+def _in_units_of(sample: Sample, observations: Observations) -> Sample:
+    """Exact, unweighted observations, standardised as another sample was. One column is binned."""
     values, weights = ((observations.values - sample.centre) / sample.spread).T, UNIT_WEIGHTS
     if sample.dim == 1:
         distinct, counts = np.unique(values, return_counts=True)
@@ -52,7 +56,7 @@ def _in_units_of(sample: Sample, observations: Observations) -> Sample:
         whole_rows=values.shape[1],
         censoring=None,
     )
-    return whole.summary(int(12 * whole.rows**0.5)) if whole.dim == 1 else whole
+    return whole.summary(_fine_bins(whole)) if whole.dim == 1 else whole
 
 
 class Surface:
@@ -68,8 +72,21 @@ class Surface:
             fit.observations.require_whole("this call")
         self.fit = fit
         self.ascent, self.point = _ascent_at(fit, fit.observations)
-        self.likelihood, self.sample = self.ascent.likelihood, self.ascent.sample
+        self.likelihood = self.ascent.likelihood
         self.penalty = PENALIZED if fit.status == "penalized" else PLAIN
+        self.sample = self._binned_if_faithful(self.ascent.sample)
+        self.ascent = ascent_for(self.likelihood, self.sample, fit.penalty)
+
+    def _binned_if_faithful(self, whole: Sample) -> Sample:
+        """Bins of a long column, if they give the fit's own log-likelihood all but exactly."""
+        rows = _fine_bins(whole)
+        while whole.binned and not self.likelihood.kinked and 4 * rows < whole.rows:
+            bins = whole.summary(rows)
+            loglik = self.likelihood.evaluate(self.point[None], bins, PLAIN)[0][0]
+            if abs(loglik + whole.log_jacobian - self.fit.loglik) < _FAITHFUL:
+                return bins
+            rows *= 4
+        return whole
 
     @cached_property
     def peak(self) -> Peak:
@@ -103,6 +120,18 @@ class Surface:
         assert self.peak.curvature
         noise = 2e-16 * np.max(abs(self.sample.centre) / self.sample.spread)
         return self.peak.curvature.steps * np.clip(1e6 * np.sqrt(noise), 10, 1e4)
+
+    def laws_at(self, points: Array) -> Distribution:
+        """The laws of one column at points close together, as one whose parameters are arrays."""
+        names = [row.name for row in self.likelihood.rows]
+        values = dict(zip(names, self.likelihood.estimates(points).T, strict=True))
+        parts = []
+        for j, part in enumerate(getattr(self.fit.dist, "components", [self.fit.dist])):
+            own = {k: values.get(f"{k}[{j}]", values.get(k, v)) for k, v in part.state().items()}
+            parts.append(type(part)(**own))
+        if len(parts) == 1:
+            return parts[0]
+        return Mixture(parts, np.transpose([values[f"weights[{j}]"] for j in range(len(parts))]))
 
     def slopes(self, function: Function, point: Array) -> tuple[float, Array]:
         """A function's value and gradient, by differences within the limits."""
