@@ -110,8 +110,8 @@ def test_the_default_priors_are_as_documented(table, formula):
     assert found == pytest.approx(expected, abs=1e-3)
 
 
-@pytest.mark.parametrize(("shape", "within"), [(4, 0.015), (1, 0.05)])
-def test_a_slope_hemmed_in_by_a_few_rows_matches_a_grid(shape, within):
+@pytest.mark.parametrize("shape", [4, 1])
+def test_a_slope_hemmed_in_by_a_few_rows_matches_a_grid(shape):
     """Gamma errors put the skewness near its limit, where one row at a time is not enough.
 
     At shape 1 their skewness is twice that limit, and the manual's looser accuracy holds.
@@ -139,7 +139,7 @@ def test_a_slope_hemmed_in_by_a_few_rows_matches_a_grid(shape, within):
     expected = [mean, sd, *np.interp([0.025, 0.5, 0.975], below / below[-1], slopes)]
     found = fit.summary_fixed.loc["x"].to_numpy()
     assert_allclose(found[:2], expected[:2], 0, 0.01 * sd)
-    assert_allclose(found[2:5], expected[2:], 0, within * sd)
+    assert_allclose(found[2:5], expected[2:], 0, 0.015 * sd)
     assert fit.log_marginal_likelihood == pytest.approx(np.log(evidence), abs=0.005)
     cpo = evidence / total(joint[..., None] * np.exp(-rows))
     assert fit.loo == pytest.approx(np.log(cpo).sum(), abs=0.05)

@@ -7,7 +7,6 @@ from skewkit.distributions.normal import Normal
 from skewkit.regression.bayes.basis import Basis
 from skewkit.regression.bayes.marginals import Blend, Curve, hyperparameters
 from skewkit.regression.bayes.nodes import Nodes
-from skewkit.regression.bayes.skewness import from_slant
 from skewkit.regression.bayes.surface import Surface
 
 _SCORES = np.linspace(-6, 6, 61)
@@ -31,7 +30,7 @@ def draw(
     out, lines = np.empty((size, width + len(curves))), np.zeros(size, int)
     if "skewness" in curves:
         out[:, -1] = curves["skewness"].quantiles(first)
-        skewness = from_slant(surface.slants)[0]
+        skewness = surface.skewness[0]
         lines = np.searchsorted((skewness[1:] + skewness[:-1]) / 2, out[:, -1])
     for line, chosen in _groups(lines):
         given = surface.conditional(surface.slants[[line]])[0]

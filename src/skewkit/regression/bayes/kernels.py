@@ -5,7 +5,8 @@ site, exp(pull u - bend u^2 / 2), stands in for that last factor. The cavity is 
 without the site.
 
 Coefficients carry a last element of -1, with no variance, to go with the response in the last row
-of `columns`. So u = lead - coefficients @ columns / scale.
+of `columns`. So u = lead - coefficients @ columns / scale. A `law` is their covariance, with their
+mean as its last row.
 """
 
 import math
@@ -13,11 +14,17 @@ import math
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.numerics.elementary import log, log_normal_cdf
+from skewkit.numerics.elementary import LOG_2PI, log, log_normal_cdf
 from skewkit.numerics.jit import kernel, summing
 
 #: The rows of `lanes`, which has a column for each site.
-BEND, PULL, MEAN, VARIANCE, BLUR, NEW_BEND, NEW_PULL, TERM, THIRD, FOURTH, LANES = range(11)
+BEND, PULL, VARIANCE, THIRD, FOURTH, MEAN, BLUR, NEW_BEND, NEW_PULL, TERM, LANES = range(11)
+#: The rows of `prior`, which has a column for each coefficient. Its log density is
+#: TILT @ coefficients - |STIFFNESS * coefficients - TARGET|^2 / 2.
+STIFFNESS, TARGET, TILT, HELD = range(4)
+#: The elements of a `node`. CONSTANT is that of the log evidence. Unless VALUE is NaN, it is the
+#: value at which HELD @ coefficients is held.
+SCALE, LEAD, SHAPE, CONSTANT, VALUE = range(5)
 
 
 @kernel
@@ -57,46 +64,99 @@ def match_sites(shape: float, lanes: Array) -> None:
 
 
 @summing
-def _project(
-    columns: Array, scatter: Array, scale: float, lead: float, law: Array, lanes: Array, work: Array
-) -> None:
-    """Fill MEAN, VARIANCE and BLUR from `law`: the covariance, with the mean as its last row."""
+def _find_means(columns: Array, scatter: Array, node: Array, law: Array, lanes: Array) -> None:
+    """Fill MEAN and BLUR."""
     size, count = columns.shape
-    np.dot(law, columns, work)
-    mean, variance, inverse = lanes[MEAN], lanes[VARIANCE], 1.0 / scale
+    mean, inverse, coefficients = lanes[MEAN], 1.0 / node[SCALE], law[size - 1]
     for i in range(count):
-        mean[i], variance[i] = lead - work[size - 1, i] * inverse, 0.0
-    for j in range(size - 1):
+        mean[i] = node[LEAD]
+    for j in range(size):
+        slope = coefficients[j] * inverse
         for i in range(count):
-            variance[i] += work[j, i] * columns[j, i] * (inverse * inverse)
+            mean[i] -= slope * columns[j, i]
     for pool in range(len(scatter)):
-        spread = blur = 0.0
+        blur = 0.0
         for j in range(size):
-            with_covariance = with_mean = 0.0
             for k in range(size):
-                with_covariance += scatter[pool, j, k] * law[j, k]
-                with_mean += scatter[pool, j, k] * law[size - 1, k]
-            spread += with_covariance if j < size - 1 else 0.0
-            blur += with_mean * law[size - 1, j]
-        variance[count - len(scatter) + pool] += spread * inverse * inverse
+                blur += scatter[pool, j, k] * coefficients[k] * coefficients[j]
         lanes[BLUR, count - len(scatter) + pool] = max(blur, 0.0) * inverse * inverse
 
 
 @summing
-def _accumulate(
+def _find_variances(
+    columns: Array, scatter: Array, node: Array, law: Array, lanes: Array, work: Array
+) -> None:
+    """Fill VARIANCE."""
+    size, count = columns.shape
+    variance, inverse = lanes[VARIANCE], 1.0 / (node[SCALE] * node[SCALE])
+    np.dot(law, columns, work)
+    for i in range(count):
+        variance[i] = 0.0
+    for j in range(size - 1):
+        for i in range(count):
+            variance[i] += work[j, i] * columns[j, i] * inverse
+    for pool in range(len(scatter)):
+        spread = 0.0
+        for j in range(size - 1):
+            for k in range(size):
+                spread += scatter[pool, j, k] * law[j, k]
+        variance[count - len(scatter) + pool] += spread * inverse
+
+
+@summing
+def _find_gradient(
     columns: Array,
     counts: Array,
     scatter: Array,
     prior: Array,
-    scale: float,
-    lead: float,
+    node: Array,
+    law: Array,
+    lanes: Array,
+    out: Array,
+) -> float:
+    """The slope, at the mean, of the log density that the sites imply. Returns the log prior.
+
+    NEW_PULL serves as scratch space.
+    """
+    size, count = columns.shape
+    forces, inverse, coefficients, total = lanes[NEW_PULL], 1.0 / node[SCALE], law[size - 1], 0.0
+    for i in range(count):
+        forces[i] = ((1.0 + lanes[BEND, i]) * lanes[MEAN, i] - lanes[PULL, i]) * counts[i] * inverse
+    for j in range(size - 1):
+        gap = prior[TARGET, j] - prior[STIFFNESS, j] * coefficients[j]
+        # Rounding alone keeps a mean from the centre of a very tight prior.
+        gap = gap if abs(gap) > 1e-14 * abs(prior[TARGET, j]) else 0.0
+        total += prior[TILT, j] * coefficients[j] - 0.5 * gap * gap
+        slope = prior[TILT, j] + prior[STIFFNESS, j] * gap
+        for i in range(count):
+            slope += forces[i] * columns[j, i]
+        out[j] = slope
+    for pool in range(len(scatter)):
+        site = count - len(scatter) + pool
+        weight = (1.0 + lanes[BEND, site]) * counts[site] * inverse * inverse
+        for j in range(size - 1):
+            slope = 0.0
+            for k in range(size):
+                slope += scatter[pool, j, k] * coefficients[k]
+            out[j] -= weight * slope
+    return total
+
+
+@summing
+def _find_precision(
+    columns: Array,
+    counts: Array,
+    scatter: Array,
+    prior: Array,
+    node: Array,
     lanes: Array,
     work: Array,
     out: Array,
 ) -> None:
     """The precision that the sites and the prior imply, with its product with the mean last."""
     size, count = columns.shape
-    bend, pull, inverse, last = lanes[BEND], lanes[PULL], 1.0 / (scale * scale), size - 1
+    bend, pull, scale, lead, last = lanes[BEND], lanes[PULL], node[SCALE], node[LEAD], size - 1
+    inverse = 1.0 / (scale * scale)
     for j in range(size):
         for i in range(count):
             work[j, i] = (1.0 + bend[i]) * columns[j, i] * counts[i] * inverse
@@ -110,18 +170,14 @@ def _accumulate(
             for k in range(size):
                 out[j, k] += weight * scatter[pool, j, k]
     for j in range(last):
-        out[j, j] += prior[0, j] * prior[0, j]
-        out[last, j] += prior[0, j] * prior[1, j] + prior[2, j]
+        out[j, j] += prior[STIFFNESS, j] * prior[STIFFNESS, j]
+        out[last, j] += prior[STIFFNESS, j] * prior[TARGET, j] + prior[TILT, j]
 
 
 @kernel
-def _invert(source: Array, law: Array) -> float:
-    """Turn `_accumulate`'s result into a `law` by Gauss-Jordan; return the log determinant."""
+def _invert(law: Array, row: Array) -> float:
+    """Turn `_find_precision`'s result into a law by Gauss-Jordan; return the log determinant."""
     last, volume = len(law) - 1, 0.0
-    for j in range(last + 1):
-        for k in range(last + 1):
-            law[j, k] = source[j, k] if k < last else 0.0
-    row = np.empty(last)
     for j in range(last):
         pivot, law[j, j] = law[j, j], 1.0
         volume += math.log(pivot)
@@ -133,9 +189,35 @@ def _invert(source: Array, law: Array) -> float:
                 for k in range(last):
                     law[other, k] -= factor * row[k]
     for k in range(last):
-        law[last, k] = -law[last, k]
+        law[last, k], law[k, last] = -law[last, k], 0.0
     law[last, last] = -1.0
     return volume
+
+
+@summing
+def _times(law: Array, vector: Array, out: Array) -> float:
+    """The covariance times `vector`. Returns the product of that with `vector`."""
+    length = 0.0
+    for j in range(len(vector)):
+        total = 0.0
+        for k in range(len(vector)):
+            total += law[j, k] * vector[k]
+        out[j] = total
+        length += total * vector[j]
+    return length
+
+
+@kernel
+def _hold(law: Array, direction: Array, value: float, loadings: Array) -> float:
+    """Condition on direction @ coefficients = value; return what the log determinant gains."""
+    last, variance = len(direction), _times(law, direction, loadings)
+    for j in range(last):
+        value -= direction[j] * law[last, j]
+    for j in range(last):
+        law[last, j] += loadings[j] * value / variance
+        for k in range(last):
+            law[j, k] -= loadings[j] * loadings[k] / variance
+    return math.log(variance) + LOG_2PI
 
 
 @summing
@@ -144,52 +226,60 @@ def propagate(
     counts: Array,
     scatter: Array,
     prior: Array,
-    node: Array,
-    tolerance: float,
-    floor: float,
-    steps: int,
-    pace: float,
     law: Array,
     lanes: Array,
     work: Array,
+    tolerance: float,
+    steps: int,
+    node: Array,
+    previous_scale: float,
+    floor: float,
+    pace: float,
 ) -> tuple[float, float]:
     """Update `law` and all the sites, from those of a nearby node, until they settle.
 
-    `prior` has the rows stiffness, target and tilt, and `node` is the scale, lead, shape and the
-    log evidence's constant. Far below `floor`, the evidence is found only roughly. Returns it and
-    the pace to go on with, which slows if the steps swing to and fro, and is 0 once they settle.
+    Far below `floor`, the log evidence is found only roughly. Returns it and the pace to go on
+    with, which slows if the steps swing to and fro, and is 0 once they settle.
     """
-    scale, lead, last = node[0], node[1], len(law) - 1
-    precision, moves = np.empty(law.shape), np.zeros((2, last))
+    last, growth = len(law) - 1, (node[SCALE] / previous_scale) ** 2
+    gradient, move, earlier = np.zeros(last), np.zeros(last), np.zeros(last)
+    for j in range(last):
+        for k in range(last):
+            law[j, k] *= min(growth, 1.0)
+    for i in range(len(counts)):
+        lanes[VARIANCE, i] /= max(growth, 1.0)
     evidence = volume = 0.0
-    for step in range(steps):
-        _project(columns, scatter, scale, lead, law, lanes, work)
-        match_sites(node[2], lanes)
-        evidence = node[3] - 0.5 * volume
+    for step in range(steps + 1):
+        if step:
+            _find_precision(columns, counts, scatter, prior, node, lanes, work, law)
+            volume = _invert(law, move)
+            if not math.isnan(node[VALUE]):
+                volume += _hold(law, prior[HELD], node[VALUE], move)
+            _find_variances(columns, scatter, node, law, lanes, work)
+        _find_means(columns, scatter, node, law, lanes)
+        match_sites(node[SHAPE], lanes)
+        evidence, stiffening, squares = node[CONSTANT] - 0.5 * volume, 0.0, 0.0
         for i in range(len(counts)):
             evidence += counts[i] * lanes[TERM, i]
-            lanes[BEND, i] += pace * (lanes[NEW_BEND, i] - lanes[BEND, i])
+            rise = lanes[NEW_BEND, i] - lanes[BEND, i]
+            stiffening += counts[i] * rise * lanes[VARIANCE, i]
+            squares += counts[i] * (rise * lanes[VARIANCE, i]) ** 2
+            lanes[BEND, i] += pace * rise
             lanes[PULL, i] += pace * (lanes[NEW_PULL, i] - lanes[PULL, i])
+        if not step:
+            continue
+        # What another step would change is known without the cost of taking it.
+        evidence += _find_gradient(columns, counts, scatter, prior, node, law, lanes, gradient)
+        length = _times(law, gradient, move)
+        change = length / (pace * pace) + squares + stiffening**2 / last
+        if not change > max(tolerance, 0.02 * (floor - evidence - change)):
+            for j in range(last):
+                law[last, j] += move[j] / pace
+            return evidence + 0.5 * length / (pace * pace), 0.0
+        back = 0.0
         for j in range(last):
-            moves[1, j], moves[0, j] = moves[0, j], law[last, j]
-            # Rounding alone keeps a mean from the centre of a very tight prior.
-            gap = max(abs(prior[0, j] * law[last, j] - prior[1, j]) - 1e-14 * abs(prior[1, j]), 0.0)
-            evidence += prior[2, j] * law[last, j] - 0.5 * gap * gap
-        _accumulate(columns, counts, scatter, prior, scale, lead, lanes, work, precision)
-        before, volume = volume, _invert(precision, law)
-
-        length = back = 0.0
-        for j in range(last):
-            move = law[last, j] - moves[0, j]
-            moves[0, j] = move if abs(move) > 1e-14 * abs(law[last, j]) else 0.0
-        for j in range(last):
-            for k in range(last):
-                length += moves[0, j] * precision[j, k] * moves[0, k]
-                back -= moves[1, j] * precision[j, k] * moves[0, k]
-        if step:
-            change = (length + (volume - before) ** 2 / last) / (pace * pace)
-            if not change > max(tolerance, 0.02 * (floor - evidence - change)):
-                return evidence + 0.5 * length / (pace * pace), 0.0
-            if back > 0.0 and length > 0.4 * back:
-                pace = max(0.7 * pace, 0.1)
+            back -= earlier[j] * gradient[j]
+            earlier[j] = move[j]
+        if back > 0.0 and length > 0.4 * back:
+            pace = max(0.7 * pace, 0.1)
     return evidence, pace

@@ -8,11 +8,13 @@ from skewkit.distributions.normal import Normal, SkewNormal
 from skewkit.numerics import skew_normal
 from skewkit.numerics.elementwise import elementwise
 from skewkit.numerics.quantiles import invert_tail
-from skewkit.regression.bayes.skewness import LIMIT, direct, from_slant, matching
+from skewkit.regression.bayes.skewness import LIMIT, direct, matching
 from skewkit.regression.bayes.surface import Surface, trapezoid
 
 LEVELS = np.array([0.025, 0.5, 0.975])
 COLUMNS = ("mean", "sd", *(f"{level}quant" for level in LEVELS), "mode")
+_BESIDE = np.array([[-1], [0], [1]])
+_STEPS = np.linspace(-1, 1, 25)[:, None]
 
 
 class Blend:
@@ -31,40 +33,48 @@ class Blend:
         self.mean = self.weights @ means
         self.sd = unit * np.sqrt(self.weights @ (np.hypot(sds, means - self.mean) / unit) ** 2)
         self.centres = (means - self.mean) / self.sd
-        self._parts = np.stack(matching(self.centres, sds / self.sd, skewness)).swapaxes(1, 2)
+        self._parts = np.array(matching(self.centres, sds / self.sd, skewness)).swapaxes(1, 2)
 
     def density(self, points: Array, which: Array | slice = slice(None)) -> Array:
         loc, scale, shape = self._parts[:, which]
         logs = elementwise(skew_normal.logpdf, (points[..., None] - loc) / scale, shape)
         return np.exp(logs) / scale @ self.weights
 
-    def tail(self, points: Array, which: Array | slice = slice(None), upper: bool = False) -> Array:
+    def tail(self, points: Array, which: Array | slice = slice(None)) -> Array:
+        """The probability below each point."""
+        return self._tail(points[..., None], which, 1.0)
+
+    def _tail(self, points: Array, which: Array | slice, sign: Array | float) -> Array:
         loc, scale, shape = self._parts[:, which]
-        sign = -1 if upper else 1
-        z = sign * (points[..., None] - loc) / scale
-        return np.exp(elementwise(skew_normal.logcdf, z, sign * shape)) @ self.weights
+        logs = elementwise(skew_normal.logcdf, sign * (points - loc) / scale, sign * shape)
+        return np.exp(logs) @ self.weights
 
     @np.errstate(all="ignore")
     def quantiles(self, levels: Array) -> Array:
-        def evaluate(x: Array, chosen: Array, upper: bool) -> tuple[Array, Array]:
-            which = chosen % len(self.mean)
-            return np.log(self.tail(x, which, upper)), np.log(self.density(x, which))
+        """(levels, mixtures). Upper quantiles are the mirror image's, so one search finds all."""
+        count = len(self.mean)
+        signs = np.where(levels > 0.5, -1.0, 1.0).repeat(count)
+        levels = np.minimum(levels, 1 - levels).repeat(count)
 
-        levels = np.tile(levels[:, None], len(self.mean))
+        def evaluate(x: Array, chosen: Array, _: bool) -> tuple[Array, Array]:
+            which, sign = chosen % count, signs[chosen]
+            tail = self._tail((sign * x)[:, None], which, sign[:, None])
+            return np.log(tail), np.log(self.density(sign * x, which))
+
         guess = elementwise(skew_normal.ppf, levels, 0.0)
-        return invert_tail(evaluate, levels, False, (-np.inf, np.inf), (guess, 1.0))
+        found = invert_tail(evaluate, levels, False, (-np.inf, np.inf), (guess, 1.0))
+        return (signs * found).reshape(-1, count)
 
     def mode(self) -> Array:
-        tried = self.centres[:: 1 + len(self.centres) // 64]
-        for reach in (1, 1 / 6, 1 / 36, 1 / 216):
-            best = np.take_along_axis(tried, self.density(tried).argmax(axis=0)[None], 0)
-            tried = best + np.linspace(-reach, reach, 13)[:, None]
-        return np.take_along_axis(tried, self.density(tried).argmax(axis=0)[None], 0)[0]
+        tried, each = self.centres[:: 1 + len(self.centres) // 64], np.arange(len(self.mean))
+        for reach in 1, 1 / 12:
+            tried = tried[self.density(tried).argmax(axis=0), each] + reach * _STEPS
+        return tried[0] + peak(self.density(tried).T)[0] * (tried[1] - tried[0])
 
     def summary(self) -> Array:
         """(mixtures, `COLUMNS`)."""
-        places = self.mean + self.sd * np.vstack([self.quantiles(LEVELS), self.mode()])
-        return np.vstack([self.mean, self.sd, places]).T
+        places = self.mean + self.sd * np.array([*self.quantiles(LEVELS), self.mode()])
+        return np.array([self.mean, self.sd, *places]).T
 
 
 def _halves(mean: Array, sd: Array, skewness: Array, kurtosis: Array) -> Array:
@@ -102,10 +112,10 @@ class Curve:
 
     def __init__(self, values: Array, density: Array, slope: Array) -> None:
         self.values, self.density = values, density
-        heights = density * slope / (density * slope).sum()
+        heights = density * slope
         self.masses = heights * trapezoid(len(values)) / (heights @ trapezoid(len(values)))
         # The trapezoid rule, with its leading error taken off.
-        below = np.cumsum(heights) - heights / 2 - np.gradient(heights) / 12
+        below = heights.cumsum() - heights / 2 - np.gradient(heights) / 12
         below = np.maximum.accumulate(below - below[0])
         self.below = below / below[-1]
 
@@ -124,9 +134,7 @@ class Curve:
 def peak(heights: Array) -> tuple[Array, Array]:
     """The fractional index and the height of each row's maximum, by a parabola."""
     best, last = heights.argmax(axis=1), heights.shape[1] - 1
-    left, middle, right = np.take_along_axis(
-        heights, np.clip(best[:, None] + [-1, 0, 1], 0, last), 1
-    ).T
+    left, middle, right = heights[np.arange(len(best)), (best + _BESIDE).clip(0, last)]
     bend = np.where((best > 0) & (best < last), 2 * middle - left - right, np.inf)
     shift = (right - left) / 2 / (bend + 1e-300)
     return best + shift, middle + shift * (right - left) / 4
@@ -138,14 +146,14 @@ def hyperparameters(surface: Surface, log_unit: float) -> dict[str, Curve]:
     precision = np.exp(surface.log_precisions + log_unit)
     curves = {"precision": Curve(precision, by_log_precision / precision, precision)}
     if len(by_skewness) > 1:
-        skewness, slope = from_slant(surface.slants)
-        curves["skewness"] = Curve(np.clip(skewness, -LIMIT, LIMIT), by_skewness, slope)
+        skewness, slope = surface.skewness
+        curves["skewness"] = Curve(skewness.clip(-LIMIT, LIMIT), by_skewness, slope)
     return curves
 
 
 def internal_mode(surface: Surface) -> tuple[float, float]:
     """The skewness and log precision at the joint mode on INLA's internal scales."""
-    skewness = from_slant(surface.slants)[0]
+    skewness = surface.skewness[0]
     places, ridge = peak(surface.heights())
     top = peak((ridge + np.log(np.maximum(1 - (skewness / LIMIT) ** 2, 1e-9)))[None])[0][0]
     along = np.interp(places, np.arange(len(surface.by_precision)), surface.log_precisions)

@@ -1,5 +1,6 @@
 """The posterior as a small mixture: Gauss nodes in the skewness and the log precision."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,53 +9,83 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.plain import Plain
+from skewkit.numerics.jit import summing
+from skewkit.regression.bayes.kernels import THIRD
 from skewkit.regression.bayes.propagation import Frame, Propagation, Solution, times
-from skewkit.regression.bayes.skewness import FAMILY_LIMIT, direct, from_slant
-from skewkit.regression.bayes.surface import Surface, trapezoid
+from skewkit.regression.bayes.skewness import FAMILY_LIMIT, to_slant
+from skewkit.regression.bayes.surface import Surface
 
 _INFLUENTIAL = 0.02  # The leverage from which a row can skew a prediction.
 _MOST_ANCHORS = 256
+_VALLEY = 1e-6  # Of the highest density of the skewness.
+
+
+@summing
+def _recurrence(points: Array, masses: Array, jacobi: Array) -> None:
+    """Fill the lower half of the Jacobi matrix of the polynomials orthogonal under `masses`."""
+    current, previous, length = np.zeros(len(points)), np.zeros(len(points)), 0.0
+    for i in range(len(points)):
+        current[i] = math.sqrt(masses[i])
+    for k in range(len(jacobi)):
+        centre = squares = 0.0
+        for i in range(len(points)):
+            centre += points[i] * current[i] * current[i]
+        for i in range(len(points)):
+            previous[i] = (points[i] - centre) * current[i] - length * previous[i]
+            squares += previous[i] * previous[i]
+        jacobi[k, max(k - 1, 0)] = length
+        jacobi[k, k], length = centre, math.sqrt(squares)
+        for i in range(len(points)):
+            current[i], previous[i] = previous[i] / (length + 1e-300), current[i]
 
 
 def gauss_rule(points: Array, masses: Array, order: int) -> tuple[Array, Array]:
-    """Nodes and weights with the same first 2 order - 1 moments as each row of `masses`."""
-    current, previous = np.sqrt(masses / masses.sum(axis=1, keepdims=True)), 0.0
-    jacobi = np.zeros((len(masses), order + 1, order))
-    for k in range(order):
-        following = points * current
-        jacobi[:, k, k] = (following * current).sum(axis=1)
-        following -= jacobi[:, k, k, None] * current + previous
-        jacobi[:, k + 1, k] = length = np.sqrt((following * following).sum(axis=1))
-        previous, current = length[:, None] * current, following / (length[:, None] + 1e-300)
-    nodes, vectors = np.linalg.eigh(jacobi[:, :order])
-    return np.clip(nodes, points[0], points[-1]), vectors[:, 0] ** 2
+    """Nodes and weights with the same first 2 order - 1 moments as each row of probabilities."""
+    jacobi = np.zeros((len(masses), order, order))
+    for row, out in zip(masses, jacobi, strict=True):
+        _recurrence(points, row, out)
+    nodes, vectors = np.linalg.eigh(jacobi)
+    return nodes.clip(points[0], points[-1]), vectors[:, 0] ** 2
 
 
 def place(surface: Surface, orders: Sequence[int]) -> tuple[Array, Array, Array]:
-    """The weights (skewnesses, precisions), the skewnesses, and the log precisions of each.
+    """The weights (skewnesses, precisions), the skewnesses, and the log precisions of each."""
+    weights, skewness = np.ones(1), np.zeros(1)
+    if len(surface.slants) > 1:
+        # Nothing is smooth in the skewness at 0, so each side that matters has a rule of its own.
+        zero = surface.slants.searchsorted(0)
+        split = orders[0] > 2 and 1e-4 < surface.masses[:zero].sum() < 1 - 1e-4
+        sides = [slice(zero), slice(zero, None)] if split else [slice(None)]
+        weights, skewness = _skewness_rules(surface, sides, orders[0])
+    log_precisions, shares = _precision_rules(surface, skewness, orders[1])
+    return weights[:, None] * shares, skewness, log_precisions
 
-    Nothing is smooth in the skewness at 0, so each side that matters has a rule of its own.
-    """
-    skewness, slope = from_slant(surface.slants)
-    chosen, weights = np.zeros(1), np.ones(1)
-    if len(skewness) > 1:
+
+def place_in_modes(surface: Surface) -> tuple[Array, Array]:
+    """The mean skewness and log precision in each part of the posterior between deep valleys."""
+    live = np.flatnonzero(surface.totals[1] > _VALLEY * surface.totals[1].max())
+    runs = np.split(live, np.flatnonzero(np.diff(live) > 1) + 1)
+    skewness = _skewness_rules(surface, [slice(run[0], run[-1] + 1) for run in runs], 1)[1]
+    return skewness, _precision_rules(surface, skewness, 1)[0]
+
+
+def _skewness_rules(surface: Surface, parts: list[slice], order: int) -> tuple[Array, Array]:
+    """The weights and nodes of a rule on each part of the slants, which share out the `order`."""
+    weights, nodes = [], []
+    for part in parts:
+        masses = surface.masses[part]
+        share = masses.sum()
+        own = min(max(1, round(order * (0.4 + 0.6 * share))), len(masses))
         # Like the skewness near 0 and like the slant near the limit.
-        stretched = np.arctanh(skewness / FAMILY_LIMIT)
-        masses = surface.totals[1] * slope * trapezoid(len(slope))
-        masses /= masses.sum()
-        sides = [skewness < 0, skewness >= 0]
-        if orders[0] < 3 or min(masses @ side for side in sides) < 1e-4:
-            sides = [np.full(len(masses), True)]
-        rules = []
-        for side in sides:
-            share = masses @ side
-            order = max(1, round(orders[0] * (0.4 + 0.6 * share)))
-            nodes, parts = gauss_rule(stretched[side], masses[None, side], min(order, side.sum()))
-            rules.append((FAMILY_LIMIT * np.tanh(nodes[0]), share * parts[0]))
-        chosen, weights = map(np.concatenate, zip(*rules, strict=True))
-    given = surface.conditional(np.arcsinh(direct(chosen)[2]))
-    log_precisions, shares = gauss_rule(surface.log_precisions, given, orders[1])
-    return weights[:, None] * shares, chosen, log_precisions
+        stretched = np.arctanh(surface.skewness[0][part] / FAMILY_LIMIT)
+        points, shares = gauss_rule(stretched, masses[None] / share, own)
+        weights.append(share * shares[0])
+        nodes.append(points[0])
+    return np.concatenate(weights), FAMILY_LIMIT * np.tanh(np.concatenate(nodes))
+
+
+def _precision_rules(surface: Surface, skewness: Array, order: int) -> tuple[Array, Array]:
+    return gauss_rule(surface.log_precisions, surface.conditional(to_slant(skewness)), order)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,19 +119,20 @@ class Nodes(Plain):
         """With every row that stands alone as an anchor."""
         alone = slice(len(engine.sites.alone))
         scale = Frame.at(solution.skewness, solution.log_precision).scale
-        anchors, third = engine.sites.columns[:-1, alone], -solution.lanes[:, 2] / scale**3
+        anchors, third = engine.sites.columns[:-1, alone], -solution.lanes[:, THIRD] / scale**3
         return Nodes(weights, *solution[:4], anchors, third)
 
     def centre(self) -> Array:
         """The posterior mean of the coefficients."""
         return self.weights.ravel() @ self.mean
 
-    def trimmed(self) -> "Nodes":
-        """With only the anchors that matter to a prediction."""
+    def trimmed(self, centre: Array | None = None) -> "Nodes":
+        """With only the anchors that matter to a prediction, and moved to any new `centre`."""
+        mean = self.mean if centre is None else self.mean + (centre - self.centre())
         leverage = (self.anchors**2).sum(axis=0)
         kept = np.argsort(-leverage, kind="stable")[:_MOST_ANCHORS]
         kept = kept[(leverage[kept] > _INFLUENTIAL) & self.third[:, kept].any(axis=0)]
-        return replace(self, anchors=self.anchors[:, kept], third=self.third[:, kept])
+        return replace(self, mean=mean, anchors=self.anchors[:, kept], third=self.third[:, kept])
 
     def cumulants(self, directions: Array) -> Array:
         """The first three cumulants of `directions @ coefficients`: (3, nodes, directions)."""
@@ -126,4 +158,4 @@ def standardised(cumulants: Array) -> Array:
     """The mean, standard deviation and skewness."""
     mean, variance, third = cumulants
     sd = np.sqrt(variance)
-    return np.stack([mean, sd, third / variance / sd])
+    return np.array([mean, sd, third / variance / sd])

@@ -26,25 +26,22 @@ class Pairs:
         self.kurtosis = lanes[FOURTH, chosen] * variance[chosen] ** 2
         self.root = np.linalg.cholesky(covariance)
         self.axes = self._unit(covariates[:, chosen].T)
+        self.correlations = self.axes @ self.axes.T.copy()
+        np.fill_diagonal(self.correlations, 0)
 
     def _unit(self, directions: Array) -> Array:
         """Vectors whose products are correlations."""
         whitened = directions @ self.root
         return whitened / np.sqrt(np.einsum("ij,ij->i", whitened, whitened) + 1e-300)[:, None]
 
-    def _correlations(self) -> Array:
-        between = self.axes @ self.axes.T.copy()
-        np.fill_diagonal(between, 0)
-        return between
-
     def evidence(self) -> float:
         """What to add to the log evidence."""
-        between = self._correlations()
+        between = self.correlations
         return self.skewness @ (between * between * between) @ self.skewness / 12
 
     def _widening(self) -> Array:
         pulls = self.skewness[:, None] * self.axes
-        return pulls.T @ self._correlations() ** 2 @ pulls / 2
+        return pulls.T @ self.correlations**2 @ pulls / 2
 
     def covariance(self) -> Array:
         """The coefficients' covariance, corrected."""
@@ -63,7 +60,8 @@ class Pairs:
         return np.array([variance, -skewness])
 
     def excess_kurtosis(self, directions: Array) -> Array:
-        """Of `directions @ coefficients`."""
+        """Of `directions @ coefficients`: what single rows give, and what pairs add."""
         squares = (self.axes @ self._unit(directions).T) ** 2
         pulls = self.skewness[:, None] * squares
-        return self.kurtosis @ squares**2 + 3 * (pulls * (self._correlations() @ pulls)).sum(axis=0)
+        paired = 3 * (pulls * (self.correlations @ pulls)).sum(axis=0)
+        return np.array([self.kurtosis @ squares**2, paired])

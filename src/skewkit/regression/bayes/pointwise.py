@@ -8,6 +8,7 @@ from numpy.polynomial.hermite_e import hermegauss
 from skewkit.core.arrays import Array
 from skewkit.numerics import skew_normal
 from skewkit.numerics.elementwise import elementwise
+from skewkit.regression.bayes.kernels import BEND, MEAN, PULL, VARIANCE
 from skewkit.regression.bayes.propagation import Frame, Propagation, Solution
 
 
@@ -32,17 +33,15 @@ def score_rows(engine: Propagation, weights: Array, solution: Solution) -> Array
     Where the risk is above 1, the CPO and PIT need a fit to the other rows.
     """
     frame, shares = Frame.at(solution.skewness, solution.log_precision), weights.ravel()
-    log_shares, log_scale, shape = (
-        np.log(shares)[:, None],
-        np.log(frame.scale),
-        frame.shape[:, None],
-    )
+    log_shares, log_scale = np.log(shares)[:, None], np.log(frame.scale)
+    shape = frame.shape[:, None]
     sides = [side for side in (solution.skewness < 0, solution.skewness >= 0) if side.any()]
     alone, out = engine.sites.alone, np.empty((6, len(engine.problem.response)))
     others = np.zeros((2, len(shares), len(alone)))
-    for node, pairs in enumerate(solution.pairs):
+    for node, pairs in enumerate(engine.pairs(solution) if engine.paired else ()):
         others[:, node] = pairs.from_others(engine.sites.columns[:-1, : len(alone)])
-    for block, (bend, pull, mean, variance, *_) in engine.by_row(solution):
+    for block, lanes in engine.by_row(solution):
+        bend, pull, mean, variance = lanes[BEND], lanes[PULL], lanes[MEAN], lanes[VARIANCE]
         added, inside = np.zeros((2, *mean.shape)), (block.start <= alone) & (alone < block.stop)
         added[..., alone[inside] - block.start] = others[..., inside]
         first, second, density, mass = _expectations(shape, mean, variance, bend, pull, *added)
@@ -56,7 +55,7 @@ def score_rows(engine: Propagation, weights: Array, solution: Solution) -> Array
         z = (mean + width * force) / np.sqrt(1 + width)
         blurred = shape / np.sqrt(1 + width * (1 + shape**2))
         logs = elementwise(skew_normal.logpdf, z, blurred) - np.log1p(width) / 2 - log_scale
-        if solution.pairs:
+        if engine.paired:
             factor = _edgeworth(force * np.sqrt(variance) / kept, 1 / kept - 1, *added)
             logs += mass - np.log(np.clip(factor, 0.8, 1.25))
         total, without = _normalised(log_shares - logs)

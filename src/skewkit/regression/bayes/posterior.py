@@ -1,18 +1,17 @@
 """From a `Problem` to its posterior."""
 
 import math
-from dataclasses import replace
-from functools import cache
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.regression.bayes.hemmed import widened, with_pairs
 from skewkit.regression.bayes.marginals import Blend
-from skewkit.regression.bayes.nodes import Nodes, place, standardised
+from skewkit.regression.bayes.nodes import Nodes, place, place_in_modes, standardised
 from skewkit.regression.bayes.problem import Problem
-from skewkit.regression.bayes.propagation import Propagation
-from skewkit.regression.bayes.skewness import from_slant
+from skewkit.regression.bayes.propagation import Propagation, Solution
 from skewkit.regression.bayes.surface import Surface, corrected, explore, first_box
 
 #: Numbers of nodes in the skewness and in the precision, tried in turn.
@@ -47,13 +46,17 @@ def locate(problem: Problem, directions: Array) -> tuple[Propagation, Surface]:
             return engine, surface
         if not pooled:
             break
-        middle = place(surface, (1, 1))[1:]
-        reference = engine.solve(*middle).mean[0]
-        blur = np.square(reference - engine.reference).sum() / count * np.exp(middle[1].item())
+        # The pools must fit best where the likelihood's edge is sharpest.
+        skewness, log_precision = place_in_modes(surface)
+        sharpest = [abs(skewness).argmax()]
+        reference = engine.solve(skewness[sharpest], log_precision[sharpest]).mean[0]
+        blur = np.square(reference - engine.reference).sum() / count
+        blur *= np.exp(log_precision[sharpest].item())
         if blur * np.cosh(box[0]).max() ** 2 < 3e-4 or attempt == 7:
-            engine.calibrate(*middle, directions)
+            engine.calibrate(skewness, log_precision, directions)
             break
-    engine.paired = engine.needs_pairs(*_skewed_node(surface))
+    (pairs,) = engine.pairs(engine.solve(*_skewed_node(surface), 1e-3))
+    engine.paired = abs(pairs.evidence()) > 4e-4
     if pooled or engine.paired:
         surface = corrected(surface, engine.correction)
     return engine, surface
@@ -61,72 +64,70 @@ def locate(problem: Problem, directions: Array) -> tuple[Propagation, Surface]:
 
 def _skewed_node(surface: Surface) -> tuple[Array, Array]:
     """The skewness that a sixth of the posterior exceeds in size, at the likeliest precision."""
-    skewness, slope = from_slant(surface.slants)
-    order, (_, by_skewness, by_precision) = np.argsort(-abs(skewness)), surface.totals
-    beyond = (by_skewness * slope)[order].cumsum()
-    chosen = order[[np.argmax(beyond > beyond[-1] / 6)]]
-    return skewness[chosen], surface.log_precisions[[by_precision.argmax()], None]
+    skewness = surface.skewness[0]
+    order = np.argsort(-abs(skewness))
+    chosen = order[surface.masses[order].cumsum().searchsorted([1 / 6])]
+    return skewness[chosen], surface.log_precisions[[surface.totals[2].argmax()], None]
 
 
 class _Rule(NamedTuple):
+    """`moments` and `blend` are those of some directions, and then of two predictions."""
+
+    solution: Solution
     nodes: Nodes
     moments: Array
-    marginals: Blend
-    predictions: Blend
+    blend: Blend
 
 
 def integrate(engine: Propagation, surface: Surface, directions: Array) -> Posterior:
     """Add nodes until the marginals of `directions`, and two predictions, stop changing."""
-    _, columns, counts, _ = engine.sites
+    (_, columns, counts, _), width = engine.sites, len(directions)
     furthest = np.square(columns[:-1]).sum(axis=0).argmax()
-    rows = np.array([columns[:-1] @ counts / counts.sum(), columns[:-1, furthest]])
+    rows = np.array([*directions, columns[:-1] @ counts / counts.sum(), columns[:-1, furthest]])
+    precision = np.array([math.inf] * width + [1.0, 1.0])  # A coefficient has no error added.
 
-    @cache
-    def rule(*orders: int) -> _Rule:
+    def rule(orders: Sequence[int]) -> _Rule:
         weights, *places = place(surface, orders)
         solution = engine.solve(*places)
         nodes = Nodes.solved(engine, weights, solution)
-        moments = standardised(nodes.cumulants(directions))
-        moments[2] += engine.pooled_skewness
-        if pairs := solution.pairs:
-            nodes = replace(nodes, covariance=np.array([each.covariance() for each in pairs]))
-            moments[1] = np.sqrt(nodes.cumulants(directions)[1])
-            moments = np.stack([*moments, [each.excess_kurtosis(directions) for each in pairs]])
-        predictions = Blend(weights, standardised(nodes.predictive(rows)))
-        return _Rule(nodes, moments, Blend(weights, moments[:3]), predictions)
+        moments = standardised(nodes.predictive(rows, precision))
+        moments[2, :, :width] += engine.missed(solution.skewness)[2]
+        return _Rule(solution, nodes, moments, Blend(weights, moments))
 
-    ladder = _ORDERS[int(counts.sum() < 30_000) + int(counts.sum() < 2000) :]
-    orders = ladder[0]
-    for following in ladder[1:]:
-        rough = rule(*orders)
-        orders = np.maximum(following, _to_overlap(rough)).tolist()
-        if full := math.prod(orders) * len(directions) ** 2 > _MOST_CELLS:
-            orders = following
-        fine = rule(*orders)
-        agreed = _agree(rough.marginals, fine.marginals)
-        if full or (agreed and _agree(rough.predictions, fine.predictions)):
+    first, *ladder = _ORDERS[int(counts.sum() < 30_000) + int(counts.sum() < 2000) :]
+    rules = [rule(first)]
+    for following in ladder:
+        orders = np.maximum(following, _to_overlap(rules[-1], width)).tolist()
+        full = math.prod(orders) * width**2 > _MOST_CELLS
+        rules.append(fine := rule(following if full else orders))
+        agreed = _agree(rules[-2].blend, fine.blend)
+        if full or agreed.all():
             break
-    smaller = (rule(*each) for each in ladder if math.prod(each) < math.prod(orders))
-    fewer = next((each for each in smaller if _agree(each.predictions, fine.predictions)), fine)
-    centred = fewer.nodes.mean - fewer.nodes.centre() + fine.nodes.centre()
-    return Posterior(
-        fine.nodes.trimmed(), replace(fewer.nodes, mean=centred).trimmed(), fine.moments
-    )
+    alike = [*(_agree(each.blend, fine.blend) for each in rules[:-2]), agreed]
+    fewer = next((each for each, own in zip(rules, alike, strict=False) if own[width:].all()), fine)
+
+    nodes, moments = fine.nodes, fine.moments[..., :width].copy()
+    few = fewer.nodes
+    if engine.paired:
+        nodes, moments = with_pairs(engine, fine.solution, nodes, moments, directions)
+        few = nodes if fewer is fine else widened(engine, fewer.solution, few)
+    return Posterior(nodes.trimmed(), few.trimmed(nodes.centre()), moments)
 
 
-def _to_overlap(rule: _Rule) -> Array:
+def _to_overlap(rule: _Rule, width: int) -> Array:
     """The orders at which neighbouring nodes' laws overlap, so that no marginal is bumpy."""
     weights = rule.nodes.weights[..., None]
-    means, sds = rule.moments[:2].reshape(2, *weights.shape[:2], -1)
+    means, sds = rule.moments[:2, :, :width].reshape(2, *weights.shape[:2], -1)
     lines = (weights * means).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
     by_precision = (weights * ((means - lines) / sds) ** 2).sum(axis=(0, 1))
-    across = (weights * ((lines - rule.marginals.mean) / sds) ** 2).sum(axis=(0, 1))
+    across = (weights * ((lines - rule.blend.mean[:width]) / sds) ** 2).sum(axis=(0, 1))
     by_skewness = across / (1 + by_precision)
     return np.minimum(6 * np.array([by_skewness.max(), by_precision.max()]), [24, 48]).astype(int)
 
 
-def _agree(rough: Blend, fine: Blend) -> bool:
-    points = np.tile(_CHECKED_AT, len(fine.mean))
+def _agree(rough: Blend, fine: Blend) -> Array:
+    """Whether each of their mixtures has the same spread and nearly the same quantiles."""
+    points = _CHECKED_AT.repeat(len(fine.mean), axis=1)
     moved = rough.tail((fine.mean - rough.mean + fine.sd * points) / rough.sd) - fine.tail(points)
     shifts = abs(moved) / np.maximum(fine.density(points), 0.02)
-    return bool(max(shifts.max(), abs(rough.sd / fine.sd - 1).max()) < _AGREEMENT)
+    return np.maximum(shifts.max(axis=0), abs(rough.sd / fine.sd - 1)) < _AGREEMENT

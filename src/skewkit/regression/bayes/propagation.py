@@ -17,24 +17,24 @@ from skewkit.regression.bayes.kernels import BEND, MEAN, NEW_BEND, PULL, TERM, T
 from skewkit.regression.bayes.pairs import Pairs
 from skewkit.regression.bayes.problem import Problem, blocks
 from skewkit.regression.bayes.sites import gather
-from skewkit.regression.bayes.skewness import direct
+from skewkit.regression.bayes.skewness import direct, to_slant
 
 _MOST_STEPS = 200
-_KEPT = np.array([BEND, PULL, THIRD])
+_KEPT = kernels.FOURTH + 1  # The lanes of a `Solution`.
 _IN_CACHE = 2**17
 _WORK_PER_CALL = 4e9  # Multiplications, between which Ctrl-C is seen.
+_ROUGH = 2e-3  # The tolerance of a node whose log evidence alone is wanted.
 _NEGLIGIBLE = 80.0  # Of the log evidence, below its highest.
 
 
 class Solution(NamedTuple):
-    """One entry for each node. `lanes` has the bend, pull and third of rows that are alone."""
+    """One entry for each node. `lanes` are those of the rows that stand alone, up to FOURTH."""
 
     skewness: Array
     log_precision: Array
     mean: Array
     covariance: Array
     lanes: Array
-    pairs: list[Pairs]
 
 
 class Frame(NamedTuple):
@@ -62,88 +62,109 @@ def times(matrices: Array, covariates: Array) -> Iterator[tuple[slice, Array]]:
 class Propagation:
     """Solves nodes of one problem. Its rows are pooled by their residuals from `reference`.
 
-    Nodes come as a skewness for each row of a table of log precisions. Once `paired` is set,
-    each solution has its `Pairs`. `work` adds up roughly the nanoseconds spent, though by no clock.
-    `settled` stays true while every node that matters converges.
+    Nodes come as a skewness for each row of a table of log precisions.
+
+    Attributes:
+        paired: Whether `Pairs` matter.
+        settled: Whether every node that matters has converged.
+        work, node_work: Roughly the nanoseconds spent, and those of one node, though by no clock.
     """
 
     def __init__(self, problem: Problem, reference: Array) -> None:
         self.problem, self.reference = problem, reference
-        self.sites = gather(problem, reference)
-        # The tilt in the last row, the level and the skewness are `calibrate`'s.
-        self._prior = np.array([problem.stiffness, problem.target, 0 * reference])
-        self._level, self.settled = 0.0, True
-        self.paired, self.work = False, problem.matrix.size * (40 + len(reference) / 4)
-        self.pooled_skewness: Array | float = 0.0
+        self.sites, width = gather(problem, reference), len(reference)
+        self.paired, self.settled = False, True
+        self.work = problem.matrix.size * (40 + width / 4)
+        self.node_work = 40_000 + len(self.sites.counts) * (50 + width * (10 + width / 2))
+        self._missed: Array | None = None  # What `calibrate` finds, as polynomials in the slant.
 
     def evidence(self, skewness: Array, log_precision: Array) -> Array:
         """The log marginal likelihood at each node, only roughly where it is negligible."""
-        found = np.empty(log_precision.shape)
-        for index, value, _, _ in self._visit(skewness, log_precision, 2e-3, _NEGLIGIBLE):
-            found.flat[index] = value
-        return found
+        found = np.empty(log_precision.size)
+        for index, value, _, _ in self._visit(skewness, log_precision, _ROUGH, _NEGLIGIBLE):
+            found[index] = value
+        return found.reshape(log_precision.shape)
 
     def correction(self, skewness: Array, log_precision: Array) -> Array:
         """What `calibrate` and `Pairs` add to the log evidence at each node."""
-        found, tilt = np.empty(log_precision.shape), self._prior[2]
-        for index, _, law, lanes in self._visit(skewness, log_precision, 1e-4, math.inf):
-            found.flat[index] = self._level + tilt @ (law[-1, :-1] - law[:-1, :-1] @ tilt / 2)
-            found.flat[index] += self._pairs(law, lanes).evidence() if self.paired else 0
+        solution = self.solve(skewness, log_precision, 1e-4)
+        level, tilt, _ = self.missed(solution.skewness)
+        untilted = solution.mean - (solution.covariance @ tilt[..., None])[..., 0] / 2
+        found = level + (tilt * untilted).sum(axis=1)
+        if self.paired:
+            found += [each.evidence() for each in self.pairs(solution)]
+        return found.reshape(log_precision.shape)
+
+    def solve(self, skewness: Array, log_precision: Array, tolerance: float = 1e-6) -> Solution:
+        """The coefficients' law at each node."""
+        count, width, alone = log_precision.size, len(self.reference), len(self.sites.alone)
+        laws, lanes = np.empty((count, width + 1, width)), np.empty((count, _KEPT, alone))
+        for index, _, law, own in self._visit(skewness, log_precision, tolerance * (1 + width)):
+            laws[index], lanes[index] = law[:, :-1], own[:_KEPT, :alone]
+        skewness, mean = skewness.repeat(log_precision.shape[1]), laws[:, -1].copy()
+        return Solution(skewness, log_precision.ravel(), mean, laws[:, :-1].copy(), lanes)
+
+    def pairs(self, solution: Solution) -> Iterator[Pairs]:
+        """Those of each node."""
+        covariates = self.sites.columns[:-1, : len(self.sites.alone)]
+        for covariance, lanes in zip(solution.covariance, solution.lanes, strict=True):
+            self.work += 200_000 + 10 * len(covariance) ** 3
+            yield Pairs(covariates, covariance, lanes)
+
+    def marginal(
+        self, skewness: float, log_precision: float, direction: Array, values: Array
+    ) -> Array:
+        """The log density, not normalised, of direction @ coefficients at rising `values`.
+
+        It is the evidence with that combination held fixed, so it can take any form.
+        """
+        found = np.empty(len(values))
+        nodes = np.full(len(values), skewness), np.full((len(values), 1), log_precision)
+        for index, value, _, _ in self._visit(*nodes, _ROUGH, 8.0, (direction, values)):
+            found[index] = value
         return found
 
-    def solve(self, skewness: Array, log_precision: Array) -> Solution:
-        """The coefficients' law at each node."""
-        size, alone = len(self.reference) + 1, len(self.sites.alone)
-        laws = np.empty((log_precision.size, size, size))
-        lanes, pairs = np.empty((log_precision.size, 3, alone)), {}
-        for index, _, law, own in self._visit(skewness, log_precision, 1e-6 * size, math.inf):
-            laws[index], lanes[index] = law, own[_KEPT, :alone]
-            if self.paired:
-                pairs[index] = self._pairs(law, own)
-        skewness = skewness.repeat(log_precision.shape[1])
-        mean, covariance = laws[:, -1, :-1].copy(), laws[:, :-1, :-1].copy()
-        in_order = [pairs[index] for index in sorted(pairs)]
-        return Solution(skewness, log_precision.ravel(), mean, covariance, lanes, in_order)
-
-    def needs_pairs(self, skewness: Array, log_precision: Array) -> bool:
-        """Whether `Pairs` would change the evidence at any of these nodes."""
-        visits = self._visit(skewness, log_precision, 2e-3, math.inf)
-        return any(abs(self._pairs(law, lanes).evidence()) > 4e-4 for *_, law, lanes in visits)
-
-    def _pairs(self, law: Array, lanes: Array) -> Pairs:
-        self.work += 200_000 + 10 * len(law) ** 3
-        return Pairs(self.sites.columns[:-1, : len(self.sites.alone)], law[:-1, :-1], lanes)
-
     def _visit(
-        self, skewness: Array, log_precision: Array, tolerance: float, negligible: float
+        self,
+        skewness: Array,
+        log_precision: Array,
+        tolerance: float,
+        negligible: float = math.inf,
+        held: tuple[Array | float, Array | float] = (0.0, math.nan),
     ) -> Iterator[tuple[int, float, Array, Array]]:
         """Each node's flat index, log evidence, law and lanes, winding out from the middle."""
-        (_, columns, counts, scatter), (rows, width) = self.sites, self.problem.matrix.shape
-        lines, length = log_precision.shape
+        problem, (_, columns, counts, scatter) = self.problem, self.sites
+        (rows, width), (lines, length) = problem.matrix.shape, log_precision.shape
         scale, lead, shape = Frame.at(skewness.repeat(length), log_precision.ravel())
-        constant = self.problem.constant + width * LOG_2PI / 2
-        constant += rows * (LOG_2 - LOG_2PI / 2 - np.log(scale))
-        nodes, work = np.column_stack([scale, lead, shape, constant]), np.empty_like(columns)
-        steps = int(np.clip(_WORK_PER_CALL / (columns.size * width), 2, _MOST_STEPS))
+        constant = problem.constant + width * LOG_2PI / 2 + rows * (LOG_2 - LOG_2PI / 2)
+        nodes = np.empty((len(shape), 5))
+        nodes.T[:4] = scale[:, 0], lead[:, 0], shape, constant - rows * np.log(scale[:, 0])
+        priors = np.empty((lines, 4, width))
+        priors[:, : kernels.TILT] = problem.stiffness, problem.target
+        priors[:, kernels.TILT] = 0.0 if self._missed is None else self.missed(skewness)[1]
+        priors[:, kernels.HELD], nodes[:, kernels.VALUE] = held
+
         law, lanes = np.zeros((width + 1, width + 1)), np.zeros((kernels.LANES, len(counts)))
-        law[-1], best, previous = [*self.reference, -1], -math.inf, 1.0
-        given, middle = (columns, counts, scatter, self._prior), lines // 2
+        law[-1, :-1], law[-1, -1] = self.reference, -1
+        steps = int(min(max(_WORK_PER_CALL / (columns.size * width), 1), _MOST_STEPS))
+        work, scales = np.empty_like(columns), scale[:, 0].tolist()
+        best, previous, middle = -math.inf, 1.0, lines // 2
+        self.work += len(nodes) * self.node_work
         for line in [*range(middle, lines), *range(middle - 1, -1, -1)]:
             if line == middle + 1 or (line == middle - 1 and lines == 2):
                 fork = law.copy(), lanes.copy(), previous
             if line == middle - 1:
                 law, lanes, previous = fork
+            given = columns, counts, scatter, priors[line], law, lanes, work, tolerance, steps
             for index in range(line * length, (line + 1) * length)[:: (-1) ** abs(line - middle)]:
-                node, pace, left = nodes[index], 1.0, _MOST_STEPS
-                law[:-1] *= min(1.0, (node[0] / previous) ** 2)
+                pace, left = 1.0, _MOST_STEPS
                 while pace and left > 0:
                     value, pace = kernels.propagate(
-                        *given, node, tolerance, best - negligible, steps, pace, law, lanes, work
+                        *given, nodes[index], previous, best - negligible, pace
                     )
-                    left -= steps
+                    left, previous = left - steps, scales[index]
                 self.settled &= not pace or negligible < math.inf
-                self.work += 40_000 + len(counts) * (50 + width * (10 + width / 2))
-                best, previous = max(best, value), node[0]
+                best = max(best, value)
                 yield index, value, law, lanes
 
     def by_row(self, solution: Solution) -> Iterator[tuple[slice, Array]]:
@@ -166,12 +187,25 @@ class Propagation:
                 own[: PULL + 1, alone] = known[:2, places[block][alone]]
             yield block, lanes.swapaxes(0, 1)
 
-    def calibrate(self, skewness: Array, log_precision: Array, directions: Array) -> None:
-        """Visit every row at one central node, and put back what pooling left out.
+    def missed(self, skewness: Array) -> tuple[Array, Array, Array | float]:
+        """What pooling leaves out at each skewness, once `calibrate` has found it.
 
-        That is a little of the evidence and of its slope in the coefficients, and the skewness
-        that the pooled rows give to each combination of coefficients in `directions`.
+        That is a little of the log evidence and of its slope in the coefficients, and the skewness
+        that the pooled rows give to each of `calibrate`'s directions.
         """
+        width = len(self.reference)
+        if self._missed is None:
+            return np.zeros(len(skewness)), np.zeros((len(skewness), width)), 0.0
+        found = np.vander(to_slant(skewness), len(self._missed)) @ self._missed
+        return found[:, 0], found[:, 1 : 1 + width], found[:, 1 + width :]
+
+    def calibrate(self, skewness: Array, log_precision: Array, directions: Array) -> None:
+        """Visit every row at one node in each mode of the posterior, to find what is `missed`."""
+        nodes = zip(skewness[:, None], log_precision[:, None], strict=True)
+        found = [self._missed_at(*node, directions) for node in nodes]
+        self._missed = np.linalg.solve(np.vander(to_slant(skewness)), found)
+
+    def _missed_at(self, skewness: Array, log_precision: Array, directions: Array) -> Array:
         problem, centre = self.problem, self.solve(skewness, log_precision)
         mean, scale = centre.mean[0], Frame.at(skewness, log_precision[0]).scale[0, 0]
         loadings = directions @ centre.covariance[0]
@@ -187,7 +221,6 @@ class Propagation:
             shares = loadings @ matrix.T
             shares *= shares * shares
             skewed += shares @ (own[THIRD] * pooled[block])
-        *_, lanes = next(self._visit(skewness, log_precision, 1e-6, math.inf))
-        self._prior[2] = np.where(problem.stiffness * scale < 1e4, slope, 0)
-        self._level = total - lanes[TERM] @ self.sites.counts - mean @ self._prior[2]
-        self.pooled_skewness = skewed
+        *_, lanes = next(self._visit(skewness, log_precision, 1e-6 * (1 + len(mean))))
+        tilt = np.where(problem.stiffness * scale < 1e4, slope, 0)
+        return np.hstack([total - lanes[TERM] @ self.sites.counts - mean @ tilt, tilt, skewed])

@@ -99,12 +99,12 @@ class BayesianRegression(Result):
     @property
     def summary_fixed(self) -> "pd.DataFrame":
         """Each coefficient's posterior mean, sd, quantiles and mode."""
-        return _frame(self._fixed)
+        return self._fixed.frame()
 
     @property
     def summary_hyperpar(self) -> "pd.DataFrame":
         """The same for the errors' precision and skewness."""
-        return _frame(self._hyperpar)
+        return self._hyperpar.frame()
 
     @property
     def marginals_fixed(self) -> "dict[str, pd.DataFrame]":
@@ -250,14 +250,6 @@ class BayesianRegression(Result):
 def _table(title: str, names: Any, rows: Any) -> Table:
     cells = tuple((name, *row.tolist()) for name, row in zip(names, rows, strict=True))
     return Table((title, *COLUMNS), cells)
-
-
-def _frame(table: Table) -> "pd.DataFrame":
-    """`table.frame()`, several times sooner."""
-    import pandas as pd
-
-    index = pd.Index([row[0] for row in table.rows], name=table.header[0])
-    return pd.DataFrame(np.array([row[1:] for row in table.rows]), index, list(COLUMNS))
 
 
 def _density_frame(values: Array, density: Array) -> "pd.DataFrame":

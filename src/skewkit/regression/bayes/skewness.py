@@ -7,7 +7,7 @@ import math
 from functools import cache
 
 import numpy as np
-from numpy.polynomial import chebyshev
+from numpy.polynomial import Chebyshev
 
 from skewkit.core.arrays import Array
 from skewkit.distributions.normal import SkewNormal
@@ -25,45 +25,43 @@ def direct(skewness: Array) -> tuple[Array, Array, Array]:
 
 
 SLANT_LIMIT = math.asinh(direct(np.array(LIMIT))[2])
-_REACH = math.log(math.cosh(SLANT_LIMIT))
-_DEGREE = 23
+
+
+def to_slant(skewness: Array) -> Array:
+    return np.arcsinh(direct(skewness)[2])
 
 
 def from_slant(slant: Array) -> tuple[Array, Array]:
     """The skewness, and its slope in the slant."""
     mean = HALF_NORMAL_MEAN * np.tanh(slant)
-    variance = 1 - mean**2
-    slope = 3 * _CUBIC * HALF_NORMAL_MEAN * (mean / np.cosh(slant)) ** 2 / variance**2.5
-    return _CUBIC * mean**3 / variance**1.5, slope
+    variance = 1 - mean * mean
+    common = _CUBIC * mean * mean / (variance * np.sqrt(variance))
+    return common * mean, common * (3 * HALF_NORMAL_MEAN) / (np.cosh(slant) ** 2 * variance)
 
 
 def matching(mean: Array, sd: Array, skewness: Array) -> tuple[Array, Array, Array]:
     """The location, scale and shape with these moments, or the nearest that the family has."""
-    loc, scale, shape = direct(np.clip(skewness, -0.995, 0.995))
+    loc, scale, shape = direct(skewness.clip(-0.995, 0.995))
     return mean + sd * loc, sd * scale, shape
 
 
 def log_prior(slant: Array, rate: float) -> Array:
     """The log density of the skewness, when its distance from normality is exponential."""
-    size, slope = from_slant(abs(slant))
-    place = 2 * np.log(np.cosh(slant)) / _REACH - 1
-    series, derivative = _distance_series()
-    terms = np.cos(np.arccos(np.minimum(place, 1))[:, None] * np.arange(_DEGREE + 1))
-    ratio, bend = np.exp(terms @ series), terms[:, :-1] @ derivative
-    growth = 1 + bend * 2 / _REACH * np.tanh(abs(slant)) * size / np.maximum(slope, 1e-300)
-    total = -2 * math.expm1(-rate * LIMIT * math.exp(series.sum()))
-    return np.log(rate / total * ratio * growth) - rate * size * ratio
+    slants, distance, log_slope = _distances()
+    constant = math.log(rate / (-2 * math.expm1(-rate * distance[-1])))
+    return constant + np.interp(abs(slant), slants, log_slope - rate * distance)
 
 
 @cache
-def _distance_series() -> tuple[Array, Array]:
-    """log(distance / |skewness|) and its slope, as Chebyshev series in log cosh(slant).
+def _distances() -> tuple[Array, Array, Array]:
+    """A fine table of slants, their distance from the normal, and its log slope in the skewness.
 
-    The distance is sqrt(2 KL) from the normal, which cancels too badly to compute near 0.
+    The distance is sqrt(2 KL), which cancels too badly to compute near 0. So the log of its ratio
+    to the skewness is interpolated, as a series in log cosh(slant).
     """
 
     def log_ratio(place: Array) -> Array:
-        skewness = from_slant(np.arccosh(np.exp((place + 1) * _REACH / 2)))[0]
+        skewness = from_slant(np.arccosh(np.exp(place)))[0]
         _, scale, shape = direct(skewness)
         points, step = np.linspace(-10, 10, 1001, retstep=True)
         logs = SkewNormal(shape=shape).logpdf(points[:, None])
@@ -71,6 +69,8 @@ def _distance_series() -> tuple[Array, Array]:
         divergence = step * (np.exp(logs) * tilt).sum(axis=0) - np.log(scale)
         return np.log(np.sqrt(2 * divergence) / skewness)
 
-    places = chebyshev.chebpts1(_DEGREE + 1)
-    series = chebyshev.chebfit(places, log_ratio(places), _DEGREE)
-    return series, chebyshev.chebder(series)
+    slants = np.linspace(0, SLANT_LIMIT, 4097)
+    places, (size, slope) = np.log(np.cosh(slants)), from_slant(slants)
+    series = Chebyshev.interpolate(log_ratio, 23, (0, places[-1]))
+    growth = 1 + series.deriv()(places) * np.tanh(slants) * size / np.maximum(slope, 1e-300)
+    return slants, size * np.exp(series(places)), series(places) + np.log(growth)

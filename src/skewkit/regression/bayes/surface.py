@@ -32,15 +32,16 @@ _REACH = 600.0  # Of the log precision.
 
 
 def _spanning(ends: Array, count: int) -> Array:
-    return np.linspace(ends[0], ends[1], count)
+    return ends[0] + (ends[1] - ends[0]) / max(count - 1, 1) * np.arange(count)
 
 
+@cache
 def _lobatto(degree: int) -> Array:
     return np.sin(np.pi * (np.arange(degree + 1) / degree - 0.5)) if degree else np.zeros(1)
 
 
 def _chebyshev(places: Array, degree: int) -> Array:
-    return np.cos(np.arccos(np.clip(places, -1, 1))[:, None] * np.arange(degree + 1))
+    return np.cos(np.arccos(places.clip(-1, 1))[:, None] * np.arange(degree + 1))
 
 
 @cache
@@ -53,6 +54,7 @@ def _evenly(count: int, degree: int) -> Array:
     return _chebyshev(np.linspace(-1, 1, count), degree)
 
 
+@cache
 def trapezoid(count: int) -> Array:
     """Weights that average over `count` evenly spaced points."""
     return np.convolve(np.ones(count - 1), [0.5, 0.5]) / (count - 1) if count > 1 else np.ones(1)
@@ -82,27 +84,39 @@ class Surface(Plain):
         return _spanning(self.box[0], len(self.by_slant))
 
     @cached_property
+    def skewness(self) -> tuple[Array, Array]:
+        """That of each fine slant, and its slope."""
+        return from_slant(self.slants)
+
+    @cached_property
+    def masses(self) -> Array:
+        """The probability of each fine slant, if there are several."""
+        masses = self.totals[1] * self.skewness[1] * trapezoid(len(self.slants))
+        return masses / masses.sum()
+
+    @cached_property
     def log_precisions(self) -> Array:
         return _spanning(self.box[1], len(self.by_precision))
 
     @cached_property
     def _lines(self) -> Array:
-        return self.series @ _evenly(len(self.by_precision), self.series.shape[1] - 1).T
+        """The series in the slant, less `by_slant`, at each fine log precision."""
+        lines = self.series @ _evenly(len(self.by_precision), self.series.shape[1] - 1).T
+        lines[0] += self.by_precision
+        return lines
 
     @single_threaded_blas()
     def heights(self) -> Array:
         """The log density on the fine grid, not normalised."""
-        across = _evenly(len(self.by_slant), len(self.series) - 1)
-        return (
-            across @ (self._lines + np.eye(len(self.series), 1) * self.by_precision)
-            + (self.by_slant[:, None])
-        )
+        heights = _evenly(len(self.by_slant), len(self.series) - 1) @ self._lines
+        heights += self.by_slant[:, None]
+        return heights
 
     def conditional(self, slants: Array) -> Array:
         """The probability of each fine log precision, given each of these slants."""
         low, high = self.box[0]
         places = (2 * slants - low - high) / ((high - low) or 1)
-        logs = _chebyshev(places, len(self.series) - 1) @ self._lines + self.by_precision
+        logs = _chebyshev(places, len(self.series) - 1) @ self._lines
         masses = np.exp(logs - logs.max(axis=1, keepdims=True)) * trapezoid(logs.shape[1])
         return masses / masses.sum(axis=1, keepdims=True)
 
@@ -113,11 +127,13 @@ class Surface(Plain):
         heights = self.heights()
         top, (along, across) = heights.max(), self.box[:, 1] - self.box[:, 0]
         heights -= top
-        density = np.exp(np.maximum(heights, -100, out=heights), out=heights)
-        widths = along * trapezoid(len(density)) * from_slant(self.slants)[1] if along else [1.0]
-        by_skewness = density @ (across * trapezoid(density.shape[1]))
+        density = heights.astype(np.float32)  # Whose exp is several times quicker.
+        np.exp(np.maximum(density, -60, out=density), out=density)
+        heights[:] = density
+        widths = along * trapezoid(len(heights)) * self.skewness[1] if along else np.ones(1)
+        by_skewness = heights @ (across * trapezoid(heights.shape[1]))
         total = by_skewness @ widths
-        return top + math.log(total), by_skewness / total, widths @ density / total
+        return top + math.log(total), by_skewness / total, widths @ heights / total
 
 
 def first_box(problem: Problem) -> tuple[Array, float]:
@@ -163,7 +179,7 @@ def explore(problem: Problem, evidence: Function, box: Array) -> Surface:
         rough = (errors > _TOLERANCE + 1e-14 * abs(values).max()) & (degrees < _MOST_DEGREES)
         if not (escaping or rough.any()):
             return _settled(problem, box, series, wanted)
-        shrink = np.diff(wanted[free]) / np.diff(box[free])
+        shrink = (wanted[free] @ [-1, 1]) / (box[free] @ [-1, 1])
         if escaping or (shrink.min() < 0.7 and attempt < 40):
             box, degrees = wanted, np.maximum(degrees, free * [16, 4])
         else:
@@ -186,7 +202,7 @@ def corrected(surface: Surface, correction: Function) -> Surface:
 
 def _sampled(function: Function, box: Array, degrees: Array) -> tuple[Array, Array, Array]:
     slants, log_precisions = _nodes(box, degrees)
-    table = np.tile(log_precisions, (len(slants), 1))
+    table = log_precisions[None].repeat(len(slants), axis=0)
     return slants, log_precisions, function(from_slant(slants)[0], table)
 
 
@@ -262,7 +278,7 @@ def _settled(problem: Problem, box: Array, series: Array, wanted: Array) -> Surf
         slants, log_precisions = map(_spanning, wanted, counts)
         terms = _slant_term(problem, slants), _precision_term(problem, log_precisions)
         surface = Surface(wanted, series, *terms)
-        masses = surface.totals[1] * from_slant(slants)[1], surface.totals[2]
+        masses = surface.totals[1] * surface.skewness[1], surface.totals[2]
         coarse = np.array([each.max() > 0.04 * each.sum() for each in masses])
         coarse &= (counts < 16_000) & (counts.prod() < 4e6)
         if not coarse.any():

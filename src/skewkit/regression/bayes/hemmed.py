@@ -1,0 +1,63 @@
+"""Coefficients that a few rows on the short side of very skewed errors hem in.
+
+Their marginals are far from normal. `Pairs` gives the leading corrections, and where those are
+large the marginal is integrated outright.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from skewkit.core.arrays import Array
+from skewkit.regression.bayes.nodes import Nodes
+from skewkit.regression.bayes.propagation import Propagation, Solution
+
+_SCORES = np.linspace(-6, 6, 21)  # Where a marginal is evaluated, in its standard deviations.
+_DOUBTFUL = 0.01  # A skewness's probability times the size of its corrections.
+_MOST_WORK = 1e9  # As a `Propagation` counts it.
+
+
+def widened(engine: Propagation, solution: Solution, nodes: Nodes) -> Nodes:
+    """The nodes with their covariances corrected."""
+    covariance = np.array([pairs.covariance() for pairs in engine.pairs(solution)])
+    return replace(nodes, covariance=covariance)
+
+
+def with_pairs(
+    engine: Propagation, solution: Solution, nodes: Nodes, moments: Array, directions: Array
+) -> tuple[Nodes, Array]:
+    """`widened` nodes, and the directions' corrected moments, now with their excess kurtosis."""
+    found = [(p.covariance(), p.excess_kurtosis(directions)) for p in engine.pairs(solution)]
+    covariance, kurtosis = map(np.array, zip(*found, strict=True))
+    sds = np.sqrt((directions @ covariance * directions).sum(axis=-1))
+    doubts = abs(kurtosis[:, 1]) + 4 * abs(sds / moments[1] - 1)
+    moments = np.array([moments[0], sds, moments[2], kurtosis.sum(axis=1)])
+
+    # The likeliest precision stands for all those of one skewness.
+    lines, length = nodes.weights.shape
+    likeliest = np.arange(lines) * length + nodes.weights.argmax(axis=1)
+    doubts = nodes.weights.sum(axis=1)[:, None] * doubts[likeliest]
+    affordable = int(_MOST_WORK / (len(_SCORES) * engine.node_work))
+    worst = np.argsort(-doubts, axis=None, kind="stable")[:affordable]
+    for place in worst[doubts.flat[worst] > _DOUBTFUL]:
+        line, term = divmod(place, len(directions))
+        node, own = likeliest[line], moments[:, line * length : (line + 1) * length, term]
+        mean, sd, *shape = moments[:, node, term]
+        at = nodes.skewness[node], nodes.log_precision[node]
+        shift, stretch, *exact = _moments(
+            engine.marginal(*at, directions[term], mean + sd * _SCORES)
+        )
+        own[0] += shift * own[1]
+        own[1] *= stretch
+        own[2:] += np.subtract(exact, shape)[:, None]
+    return replace(nodes, covariance=covariance), moments
+
+
+def _moments(log_density: Array) -> tuple[float, float, float, float]:
+    """The mean, sd, skewness and excess kurtosis of a density at `_SCORES`."""
+    masses = np.exp(log_density - log_density.max())
+    masses /= masses.sum()
+    mean = masses @ _SCORES
+    sd = np.sqrt(masses @ (_SCORES - mean) ** 2)
+    z = (_SCORES - mean) / sd
+    return mean, sd, masses @ z**3, masses @ z**4 - 3
