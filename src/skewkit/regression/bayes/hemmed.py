@@ -37,6 +37,7 @@ def with_pairs(
     lines, length = nodes.weights.shape
     likeliest = np.arange(lines) * length + nodes.weights.argmax(axis=1)
     doubts = nodes.weights.sum(axis=1)[:, None] * doubts[likeliest]
+    within = np.broadcast_to(engine.missed(nodes.skewness[likeliest]).within, doubts.shape)
     affordable = int(_MOST_WORK / (len(_SCORES) * engine.node_work))
     worst = np.argsort(-doubts, axis=None, kind="stable")[:affordable]
     for place in worst[doubts.flat[worst] > _DOUBTFUL]:
@@ -50,6 +51,7 @@ def with_pairs(
         own[0] += shift * own[1]
         own[1] *= stretch
         own[2:] += np.subtract(exact, shape)[:, None]
+        own[2] += within[line, term]
     return replace(nodes, covariance=covariance), moments
 
 

@@ -42,15 +42,15 @@ def match_sites(shape: float, lanes: Array) -> None:
         kept = max(1.0 - bend[i] * variance[i], 1e-4)
         widths[i] = width = variance[i] / kept + min(blur[i], widest)
         force = bend[i] * mean[i] - pull[i]
-        scores[i] = shape * (mean[i] + width * force) / math.sqrt(1.0 + square * width)
+        fourth[i] = reach = shape / math.sqrt(1.0 + square * width)
+        scores[i] = reach * (mean[i] + width * force)
         squares = mean[i] * mean[i] + blur[i] + bend[i] * max(blur[i] - widest, 0.0)
         term[i] = 0.5 * (width * force * force - squares - log(kept))
     for i in range(len(mean)):
         value, slopes[i] = log_normal_cdf(scores[i])
         term[i] += value
     for i in range(len(mean)):
-        z, mills, width = scores[i], slopes[i], widths[i]
-        reach = shape / math.sqrt(1.0 + square * width)
+        z, mills, width, reach = scores[i], slopes[i], widths[i], fourth[i]
         far = z < -1000.0  # Where z + mills has lost its digits.
         curvature = reach * reach * (1.0 if far else mills * (z + mills))
         widening = 1.0 / (1.0 - curvature * width)

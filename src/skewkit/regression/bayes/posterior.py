@@ -91,7 +91,7 @@ def integrate(engine: Propagation, surface: Surface, directions: Array) -> Poste
         solution = engine.solve(*places)
         nodes = Nodes.solved(engine, weights, solution)
         moments = standardised(nodes.predictive(rows, precision))
-        moments[2, :, :width] += engine.missed(solution.skewness)[2]
+        moments[2, :, :width] += engine.missed(solution.skewness).skewness
         return _Rule(solution, nodes, moments, Blend(weights, moments))
 
     first, *ladder = _ORDERS[int(counts.sum() < 30_000) + int(counts.sum() < 2000) :]

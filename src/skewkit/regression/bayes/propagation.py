@@ -50,6 +50,21 @@ class Frame(NamedTuple):
         return Frame((scale * np.exp(-log_precision / 2))[:, None], (-loc / scale)[:, None], shape)
 
 
+class Missed(NamedTuple):
+    """What pooling leaves out at each node.
+
+    Attributes:
+        level, tilt: A little of the log evidence, and of its slope in the coefficients.
+        skewness: What the pooled rows give to each of the directions that were calibrated.
+        within: The part of that which comes from the scatter within the pools.
+    """
+
+    level: Array
+    tilt: Array
+    skewness: Array
+    within: Array
+
+
 def times(matrices: Array, covariates: Array) -> Iterator[tuple[slice, Array]]:
     """Each node's matrix times `covariates`, for a few nodes at a time."""
     together = max(1, _IN_CACHE // max(1, matrices.shape[1] * covariates.shape[1]))
@@ -76,7 +91,7 @@ class Propagation:
         self.paired, self.settled = False, True
         self.work = problem.matrix.size * (40 + width / 4)
         self.node_work = 40_000 + len(self.sites.counts) * (50 + width * (10 + width / 2))
-        self._missed: Array | None = None  # What `calibrate` finds, as polynomials in the slant.
+        self._missed: list[Array] = []  # What `calibrate` finds, as polynomials in the slant.
 
     def evidence(self, skewness: Array, log_precision: Array) -> Array:
         """The log marginal likelihood at each node, only roughly where it is negligible."""
@@ -88,7 +103,7 @@ class Propagation:
     def correction(self, skewness: Array, log_precision: Array) -> Array:
         """What `calibrate` and `Pairs` add to the log evidence at each node."""
         solution = self.solve(skewness, log_precision, 1e-4)
-        level, tilt, _ = self.missed(solution.skewness)
+        level, tilt, *_ = self.missed(solution.skewness)
         untilted = solution.mean - (solution.covariance @ tilt[..., None])[..., 0] / 2
         found = level + (tilt * untilted).sum(axis=1)
         if self.paired:
@@ -141,7 +156,7 @@ class Propagation:
         nodes.T[:4] = scale[:, 0], lead[:, 0], shape, constant - rows * np.log(scale[:, 0])
         priors = np.empty((lines, 4, width))
         priors[:, : kernels.TILT] = problem.stiffness, problem.target
-        priors[:, kernels.TILT] = 0.0 if self._missed is None else self.missed(skewness)[1]
+        priors[:, kernels.TILT] = self.missed(skewness).tilt
         priors[:, kernels.HELD], nodes[:, kernels.VALUE] = held
 
         law, lanes = np.zeros((width + 1, width + 1)), np.zeros((kernels.LANES, len(counts)))
@@ -187,25 +202,22 @@ class Propagation:
                 own[: PULL + 1, alone] = known[:2, places[block][alone]]
             yield block, lanes.swapaxes(0, 1)
 
-    def missed(self, skewness: Array) -> tuple[Array, Array, Array | float]:
-        """What pooling leaves out at each skewness, once `calibrate` has found it.
-
-        That is a little of the log evidence and of its slope in the coefficients, and the skewness
-        that the pooled rows give to each of `calibrate`'s directions.
-        """
-        width = len(self.reference)
-        if self._missed is None:
-            return np.zeros(len(skewness)), np.zeros((len(skewness), width)), 0.0
-        found = np.vander(to_slant(skewness), len(self._missed)) @ self._missed
-        return found[:, 0], found[:, 1 : 1 + width], found[:, 1 + width :]
+    def missed(self, skewness: Array) -> Missed:
+        """Nothing, until `calibrate` is called."""
+        if not self._missed:
+            nothing = np.zeros((len(skewness), 1))
+            return Missed(nothing[:, 0], nothing, nothing, nothing)
+        powers = np.vander(to_slant(skewness), len(self._missed[0]))
+        return Missed(*(powers @ series for series in self._missed))
 
     def calibrate(self, skewness: Array, log_precision: Array, directions: Array) -> None:
         """Visit every row at one node in each mode of the posterior, to find what is `missed`."""
         nodes = zip(skewness[:, None], log_precision[:, None], strict=True)
         found = [self._missed_at(*node, directions) for node in nodes]
-        self._missed = np.linalg.solve(np.vander(to_slant(skewness)), found)
+        powers = np.vander(to_slant(skewness))
+        self._missed = [np.linalg.solve(powers, part) for part in zip(*found, strict=True)]
 
-    def _missed_at(self, skewness: Array, log_precision: Array, directions: Array) -> Array:
+    def _missed_at(self, skewness: Array, log_precision: Array, directions: Array) -> Missed:
         problem, centre = self.problem, self.solve(skewness, log_precision)
         mean, scale = centre.mean[0], Frame.at(skewness, log_precision[0]).scale[0, 0]
         loadings = directions @ centre.covariance[0]
@@ -223,4 +235,6 @@ class Propagation:
             skewed += shares @ (own[THIRD] * pooled[block])
         *_, lanes = next(self._visit(skewness, log_precision, 1e-6 * (1 + len(mean))))
         tilt = np.where(problem.stiffness * scale < 1e4, slope, 0)
-        return np.hstack([total - lanes[TERM] @ self.sites.counts - mean @ tilt, tilt, skewed])
+        (_, columns, counts, _), pools = self.sites, slice(len(self.sites.alone), None)
+        between = (loadings @ columns[:-1, pools]) ** 3 @ (counts * lanes[THIRD])[pools]
+        return Missed(total - lanes[TERM] @ counts - mean @ tilt, tilt, skewed, skewed - between)
