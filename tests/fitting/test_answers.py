@@ -10,6 +10,7 @@ from scipy import optimize, stats
 import skewkit as sk
 from skewkit.core.observations import observe
 from skewkit.core.plain import from_plain, to_plain
+from skewkit.distributions.registry import family_names, law_for
 from skewkit.fitting.answers.surface import Surface
 
 CUTOFF, Z = stats.chi2.ppf(0.95, 1), stats.norm.ppf(0.975)
@@ -239,3 +240,35 @@ def test_bad_questions():
     ]:
         with pytest.raises(sk.DataError, match=message):
             ask()
+
+
+def test_the_bootstrap_corrects_the_bias_of_a_scale():
+    values = NORMAL[:12]
+    answer = sk.fit(values, "normal").quantity(lambda law: law.scale, method="bootstrap")
+    # A refitted scale is the fit's times the root of a chi-square over the count.
+    bias = stats.norm.ppf(stats.chi2.cdf(12, 11))
+    ends = np.sqrt(stats.chi2.ppf(stats.norm.cdf([2 * bias - Z, 2 * bias + Z]), 11) / 12)
+    assert [answer.lower, answer.upper] == pytest.approx(values.std() * ends, rel=0.07)
+
+
+@pytest.mark.parametrize(
+    ("family", "components"), [*((f, 1) for f in family_names() if law_for(f, 1)), ("skew-t", 2)]
+)
+def test_a_batch_of_nearby_laws_is_those_laws(family, components):
+    with np.errstate(all="ignore"):
+        surface = Surface(sk.fit(SKEWED, family, components))
+        points = np.clip(surface.point + [[0], [0.01], [-0.02]], *surface.likelihood.box[:2])
+        each = [surface.likelihood.distribution(point).logpdf(6.0) for point in points]
+        np.testing.assert_allclose(surface.laws_at(points).logpdf(6.0), each, rtol=1e-10)
+
+
+@pytest.mark.parametrize(("scale", "is_binned"), [(1.0, True), (1e-4, False)])
+def test_bins_give_the_intervals_of_the_rows_or_are_not_used(scale, is_binned, monkeypatch):
+    law = sk.Mixture([sk.Normal(), sk.Normal(loc=0.5 + 4 * scale, scale=scale)], [0.999, 0.001])
+    fit = sk.fit(law.rvs(60_000, 0), "normal", 2, start=law)
+    with np.errstate(all="ignore"):
+        assert (Surface(fit).sample.rows < 10_000) == is_binned
+    quick = fit.quantile(0.9995)
+    monkeypatch.setattr("skewkit.fitting.answers.surface._FAITHFUL", 0)
+    slow = fit.quantile(0.9995)
+    assert quick.numbers()[0] == pytest.approx(slow.numbers()[0], abs=0.005 * slow.stderr)

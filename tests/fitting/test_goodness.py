@@ -131,3 +131,10 @@ def test_a_subset_depends_on_neither_order_nor_units_nor_threads(monkeypatch):
 def test_fractional_weights_are_refused():
     with pytest.raises(sk.DataError, match="whole numbers"):
         sk.fit(HUMPS, "normal", weights=np.tile([0.5, 1.5], 100)).goodness_of_fit()
+
+
+def test_samples_are_rounded_to_the_grid_that_nearly_all_values_lie_on():
+    minutes = np.round(np.random.default_rng(0).normal(200, 30, 300)) / 60
+    minutes = np.append(minutes.round(3), 3.3251)  # Seconds, to three decimals; one value imputed.
+    rounding = resampling.recording_of(sk.fit(minutes, "normal")).roundings[0]
+    assert rounding.step == pytest.approx(1 / 60, rel=1e-3)

@@ -73,25 +73,25 @@ class Goodness(Result):
 
 
 @quietly
+@single_threaded_blas()
 def goodness_of_fit(fit: Fit, replicates: int, seed: int, rows: int) -> Goodness:
     require_replicates(replicates, seed, 19)
     require_integer("rows", rows, 100, 1_000_000)
     generator = np.random.default_rng(seed)
-    with single_threaded_blas():
-        surface, recording = Surface(fit), recording_of(fit)
-        count = affordable_count(fit, rows)
-        data = _chosen(fit.observations, count, generator)
-        coarse = data.dim == 1 and surface.likelihood.censors and _coarsely_rounded(data)
+    surface, recording = Surface(fit), recording_of(fit)
+    count = affordable_count(fit, rows)
+    data = _chosen(fit.observations, count, generator)
+    coarse = data.dim == 1 and surface.likelihood.censors and _coarsely_rounded(data)
 
-        def refit(sample: Observations) -> Any:
-            return surface.refit(recording.as_intervals(sample) if coarse else sample)
+    def refit(sample: Observations) -> Any:
+        return surface.refit(recording.as_intervals(sample) if coarse else sample)
 
-        law = fit.dist if count == fit.n_obs and not coarse else refit(data)
-        if law is None and count < fit.n_obs:
-            raise DataError(f"The model collapses on {count:,} of the rows; give more `rows`.")
-        if law is None:
-            law, coarse = fit.dist, False
-        statistic = discrepancy(law, data, recording, generator)
+    law = fit.dist if count == fit.n_obs and not coarse else refit(data)
+    if law is None and count < fit.n_obs:
+        raise DataError(f"The model collapses on {count:,} of the rows; give more `rows`.")
+    if law is None:
+        law, coarse = fit.dist, False
+    statistic = discrepancy(law, data, recording, generator)
 
     def measure(replicate: Observations, own: np.random.Generator) -> float | None:
         refitted = refit(replicate)

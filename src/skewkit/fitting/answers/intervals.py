@@ -114,8 +114,8 @@ def _bootstrapped(
     for quantity in quantities:
         lines = quantity.lines([fit.dist, *laws])
         centre, lines = lines[0], lines[1:]
-        below = (np.sum(lines < centre) - np.sum(lines > centre)) / (len(lines) + 1) / 2 + 0.5
-        bias = normal.inv_cdf(below) * shrink
+        surplus = (np.sum(lines < centre) - np.sum(lines > centre)) / (len(lines) + 1)
+        bias = normal.inv_cdf((1 + surplus) / 2) * shrink
         lines = np.where(np.isfinite(centre), centre + shrink * (lines - centre), lines)
         ends = []
         for side in 1, -1:
@@ -142,6 +142,8 @@ def _packed(rows: list[Any], single: bool) -> dict[str, Any]:
     return {name: float(each[0]) if single else each.copy() for name, each in columns}
 
 
+@quietly
+@single_threaded_blas()
 def _answer(fit: Fit, question: Question) -> tuple[Estimate, list[_Range]]:
     surface, quantities = Surface(fit), question.quantities(fit.dist)
     estimates = [quantity.of(fit.dist) for quantity in quantities]
@@ -171,10 +173,8 @@ def _answer(fit: Fit, question: Question) -> tuple[Estimate, list[_Range]]:
     ), ranges
 
 
-@quietly
 def answer(fit: Fit, question: Question) -> Estimate:
-    with single_threaded_blas():
-        return _answer(fit, question)[0]
+    return _answer(fit, question)[0]
 
 
 @quietly
@@ -184,7 +184,7 @@ def averaged(
     """Every model's answer and their average. `fits` has the best first."""
     light = [label for label in fits if weights[label] < _NEGLIGIBLE_WEIGHT]
     models, ranges, quick = {}, {}, replace(question, method="delta")
-    with single_threaded_blas(), progress.task("Asking each model", len(fits)) as advance:
+    with progress.task("Asking each model", len(fits)) as advance:
         for label, fit in fits.items():
             try:
                 models[label], ranges[label] = _answer(fit, quick if label in light else question)

@@ -68,30 +68,30 @@ def _scale(keyword: str, low: float, high: float) -> tuple[Any, Any]:
 
 
 @quietly
+@single_threaded_blas()
 def profile(fit: Fit, name: str, level: float) -> Profile:
     score = normal_score(level)
-    with single_threaded_blas():
-        surface = Surface(fit)
-        likelihood = surface.likelihood
-        names = [row.name for row in likelihood.rows]
-        index = names.index(require_choice("parameter", name, names))
-        _, low, high, _ = likelihood.rows[index]
-        forth, back = _scale(name.partition("[")[0], low, high)
+    surface = Surface(fit)
+    likelihood = surface.likelihood
+    names = [row.name for row in likelihood.rows]
+    index = names.index(require_choice("parameter", name, names))
+    _, low, high, _ = likelihood.rows[index]
+    forth, back = _scale(name.partition("[")[0], low, high)
 
-        def function(points: Array) -> Array:  # The fit's own point sets the components' order.
-            return forth(likelihood.estimates(np.vstack([surface.point, points]))[1:, index])
+    def function(points: Array) -> Array:  # The fit's own point sets the components' order.
+        return forth(likelihood.estimates(np.vstack([surface.point, points]))[1:, index])
 
-        nudges = np.vstack([np.eye(likelihood.size), -np.eye(likelihood.size)]) / 10
-        if len(set(function(np.clip(surface.point + nudges, *likelihood.box[:2])))) < 2:
-            raise DataError(f"{name} is fixed, so it has no profile.")
-        profiler = Profiler(surface, function)
-        ends, curve, notes = [], [(profiler.centre, 0.0)], []
-        for side, limit, word in (-1, low, "below"), (1, high, "above"):
-            line, reached = profiler.end(side, score)
-            ends.append(float(np.clip(back(line), low, high)) if reached else limit)
-            curve += profiler.curve(side, line, score)
-            if not reached:
-                notes.append(f"The data does not bound {name} {word}, within its range.")
+    nudges = np.vstack([np.eye(likelihood.size), -np.eye(likelihood.size)]) / 10
+    if len(set(function(np.clip(surface.point + nudges, *likelihood.box[:2])))) < 2:
+        raise DataError(f"{name} is fixed, so it has no profile.")
+    profiler = Profiler(surface, function)
+    ends, curve, notes = [], [(profiler.centre, 0.0)], []
+    for side, limit, word in (-1, low, "below"), (1, high, "above"):
+        line, reached = profiler.end(side, score)
+        ends.append(float(np.clip(back(line), low, high)) if reached else limit)
+        curve += profiler.curve(side, line, score)
+        if not reached:
+            notes.append(f"The data does not bound {name} {word}, within its range.")
     if surface.penalty.strength:
         notes.append("This is the profile of the penalised likelihood.")
     lines, deviance = np.array(sorted(curve)).T

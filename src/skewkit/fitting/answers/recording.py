@@ -82,7 +82,7 @@ class _Censor:
         return lower, lower + widths
 
 
-class _Rounding:
+class Rounding:
     """The step of one column's exact values, which grows if they keep only a few digits."""
 
     def __init__(self, values: Array, weights: Array) -> None:
@@ -94,7 +94,7 @@ class _Rounding:
         step, origin = find_grid(distinct, counts, 1e-6 * ties.spread, np.inf)
         self.step, self._origin = (step, origin) if step else (ties.step, ties.median)
         finest = np.diff(distinct).min()
-        for digits in 1, 2, 3:
+        for digits in 1, 2, 3:  # Significant ones, if five values or more show a coarser step.
             steps = _last_digit(distinct, digits)
             whole = abs(distinct / steps - np.round(distinct / steps)) < 0.01
             if whole.all() and np.sum(steps > 1.5 * finest) >= 5:
@@ -133,7 +133,7 @@ class Recording:
         self._censoring = None if upper is None else _Censor(lower[:, 0], upper[:, 0], weights)
         exact = slice(None) if upper is None else lower[:, 0] == upper[:, 0]
         exact = exact if rounds else slice(0)
-        self.roundings = [_Rounding(column[exact], weights[exact]) for column in lower.T]
+        self.roundings = [Rounding(column[exact], weights[exact]) for column in lower.T]
 
     def as_intervals(self, data: Observations) -> Observations:
         """Each rounded value of one column as the interval of all that would be rounded to it."""
