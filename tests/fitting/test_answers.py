@@ -257,7 +257,7 @@ def test_the_bootstrap_corrects_the_bias_of_a_scale():
 def test_a_batch_of_nearby_laws_is_those_laws(family, components):
     with np.errstate(all="ignore"):
         surface = Surface(sk.fit(SKEWED, family, components))
-        points = np.clip(surface.point + [[0], [0.01], [-0.02]], *surface.likelihood.box[:2])
+        points = np.clip(np.add.outer([0, 0.01, -0.02], surface.point), *surface.likelihood.box[:2])
         each = [surface.likelihood.distribution(point).logpdf(6.0) for point in points]
         np.testing.assert_allclose(surface.laws_at(points).logpdf(6.0), each, rtol=1e-10)
 

@@ -135,6 +135,6 @@ def test_fractional_weights_are_refused():
 
 def test_samples_are_rounded_to_the_grid_that_nearly_all_values_lie_on():
     minutes = np.round(np.random.default_rng(0).normal(200, 30, 300)) / 60
-    minutes = np.append(minutes.round(3), 3.3251)  # Seconds, to three decimals; one value imputed.
+    minutes = np.append(minutes.round(4), 3.3251)  # Seconds, to four decimals; one value imputed.
     rounding = resampling.recording_of(sk.fit(minutes, "normal")).roundings[0]
-    assert rounding.step == pytest.approx(1 / 60, rel=1e-3)
+    assert rounding.step == pytest.approx(1 / 60, rel=1e-4)
