@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.core.categories import Factor, as_factor
 from skewkit.core.censored import Censored
 from skewkit.core.columns import read_numbers, require_same_order, split_columns
 from skewkit.core.errors import DataError, require_choice
@@ -21,7 +22,7 @@ from skewkit.regression.formula import Formula
 from skewkit.regression.matrix import model_matrix
 from skewkit.regression.responses import on_data_scale, unwrap, warped
 from skewkit.regression.rows import NewRows, Rows
-from skewkit.regression.variables import Factor, as_factor, holds_dates, read_variable
+from skewkit.regression.variables import holds_dates, mostly_numerals, read_variable
 
 _parsed = lru_cache(maxsize=32)(Formula)
 
@@ -221,7 +222,7 @@ def _one_column(value: Any, label: str, kept: Array) -> Array:
 def _require_factor(label: str, factor: Factor, implied: bool) -> None:
     if len(factor.levels) < 2:
         raise DataError(f"Term {label!r} has only one level, {factor.levels[0]!r}; leave it out.")
-    if implied and factor.mostly_numerals():
+    if implied and mostly_numerals(factor):
         raise DataError(
             f"Column {label!r} holds numbers as text, from {factor.levels[0][:20]!r} to "
             f"{factor.levels[-1][:20]!r}; convert it, or write C({label}) if it is a factor."

@@ -6,7 +6,6 @@ only the functions listed here, so a formula from a saved model cannot run code.
 
 import ast
 import operator
-import warnings
 from collections.abc import Callable, Mapping
 from functools import partial, reduce
 from typing import Any
@@ -15,9 +14,10 @@ import numpy as np
 from formulaic import transforms
 from formulaic.errors import FormulaicError
 
+from skewkit.core.categories import Factor, as_factor, level_name
 from skewkit.core.errors import DataError, require_choice, require_integer
+from skewkit.core.quiet import without_warnings
 from skewkit.core.text import counted
-from skewkit.regression.variables import Factor, as_factor, level_name
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,
@@ -169,7 +169,7 @@ class Evaluator:
 
     def __call__(self, node: ast.expr) -> Any:
         try:
-            with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            with without_warnings(), np.errstate(all="ignore"):
                 return self._value(node)
         except (FormulaicError, ValueError, TypeError, LookupError, ArithmeticError) as error:
             cause = str(error).splitlines()[0].rstrip(".")

@@ -14,10 +14,10 @@ from formulaic.parser.types import Term
 from formulaic.transforms import C
 
 from skewkit.core.arrays import Array
+from skewkit.core.categories import Factor
 from skewkit.core.errors import DataError
 from skewkit.core.text import counted
 from skewkit.regression.formula import MAX_TERMS
-from skewkit.regression.variables import Factor
 
 MAX_CELLS = 1_000_000_000
 _MARK = "\0"  # Keeps a column called 1 apart from the intercept.

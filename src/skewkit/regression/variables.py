@@ -1,73 +1,21 @@
 """The columns that a formula reads, as numbers or as factors."""
 
-from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from skewkit.core.arrays import Array
-from skewkit.core.columns import read_numbers
+from skewkit.core.categories import Factor, as_factor
+from skewkit.core.columns import as_cells, read_numbers
 from skewkit.core.dates import as_days
 from skewkit.core.errors import DataError
-from skewkit.core.text import listed
 
 
-class Factor(NamedTuple):
-    """Each row's place among `levels`, or -1 where it is missing."""
-
-    codes: Array
-    levels: tuple[str, ...]
-    contrasts: Any = None
-
-    def at(self, rows: Any) -> "Factor":
-        """These rows, with only the levels that they have."""
-        codes = self.codes[rows]
-        used = np.bincount(codes, minlength=len(self.levels)) > 0
-        levels = tuple(level for level, kept in zip(self.levels, used, strict=True) if kept)
-        return Factor((np.cumsum(used) - 1)[codes], levels, self.contrasts)
-
-    def with_levels(self, levels: tuple[str, ...]) -> "Factor":
-        """The same rows, coded by other levels, which must include all of their own."""
-        places = {level: place for place, level in enumerate(levels)}
-        if unseen := [level for level in self.levels if level not in places]:
-            shown = [*map(repr, levels[:10]), *["others"] * (len(levels) > 10)] or ["none"]
-            raise DataError(f"the level {unseen[0]!r} is not among {listed(shown)}")
-        codes = np.array([places[level] for level in self.levels], int)[self.codes]
-        return Factor(codes, levels, self.contrasts)
-
-    def mostly_numerals(self) -> bool:
-        """Whether this looks like measurements that a stray word turned into text."""
-        numerals = pd.to_numeric(np.array(self.levels[:1000], object), errors="coerce")
-        return len(numerals) > 10 and np.isfinite(numerals).mean() > 0.75
-
-
-def level_name(value: Any) -> str:
-    """A level as text, which is the same for 4, 4.0 and "4"."""
-    whole = isinstance(value, Real | np.bool_) and float(value).is_integer()
-    return str(int(value) if whole else value)
-
-
-def as_factor(column: Any) -> Factor:
-    """Levels keep the order of a categorical column, and are otherwise sorted."""
-    if isinstance(column, Factor):
-        return column
-    if np.ndim(column) != 1:
-        raise DataError("a factor needs one value in each row")
-    kind = getattr(column, "dtype", None)
-    cells = (
-        column
-        if isinstance(column, pd.Series | pd.Categorical | np.ndarray)
-        else np.asarray(column, object)
-    )
-    codes, found = pd.factorize(cells, sort=True)
-    names = [level_name(level) for level in found]
-    if type(kind).__name__ == "Enum":  # polars
-        order = [name for name in kind.categories if name in names]  # type: ignore[union-attr]
-    else:
-        order = list(dict.fromkeys(names))
-    places = {name: place for place, name in enumerate(order)}
-    return Factor(np.array([*(places[name] for name in names), -1])[codes], tuple(order))
+def mostly_numerals(factor: Factor) -> bool:
+    """Whether it looks like measurements that a stray word turned into text."""
+    numerals = pd.to_numeric(np.array(factor.levels[:1000], object), errors="coerce")
+    return len(numerals) > 10 and np.isfinite(numerals).mean() > 0.75
 
 
 def read_variable(column: Any, name: str) -> Array | Factor:
@@ -76,7 +24,7 @@ def read_variable(column: Any, name: str) -> Array | Factor:
     if kind in ("string", "categorical"):
         return as_factor(column)
     if kind == "boolean":
-        return pd.array(_cells(column), dtype="boolean").to_numpy(float, na_value=np.nan)
+        return pd.array(as_cells(column), dtype="boolean").to_numpy(float, na_value=np.nan)
     if kind == "date":
         return as_days(column, name, "UTC")
     values, upper = read_numbers(column, f"Column {name!r}")
@@ -94,9 +42,5 @@ def holds_dates(column: Any) -> bool:
 
 def _kind(column: Any) -> str:
     own = isinstance(column, pd.Series | pd.Categorical)
-    kind = pd.api.types.infer_dtype(column if own else _cells(column))
+    kind = pd.api.types.infer_dtype(column if own else as_cells(column))
     return "date" if kind.startswith("date") else kind
-
-
-def _cells(column: Any) -> Array:
-    return np.asarray(column, None if hasattr(column, "dtype") else object).ravel()

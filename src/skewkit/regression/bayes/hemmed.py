@@ -19,7 +19,7 @@ _MOST_WORK = 1e9  # As a `Propagation` counts it.
 
 def widened(engine: Propagation, solution: Solution, nodes: Nodes) -> Nodes:
     """The nodes with their covariances corrected."""
-    covariance = np.array([pairs.covariance() for pairs in engine.pairs(solution)])
+    covariance = np.array([pairs.covariance() for pairs in engine.each_pairs(solution)])
     return replace(nodes, covariance=covariance)
 
 
@@ -27,7 +27,7 @@ def with_pairs(
     engine: Propagation, solution: Solution, nodes: Nodes, moments: Array, directions: Array
 ) -> tuple[Nodes, Array]:
     """`widened` nodes, and the directions' corrected moments, now with their excess kurtosis."""
-    found = [(p.covariance(), p.excess_kurtosis(directions)) for p in engine.pairs(solution)]
+    found = [(p.covariance(), p.excess_kurtosis(directions)) for p in engine.each_pairs(solution)]
     covariance, kurtosis = map(np.array, zip(*found, strict=True))
     sds = np.sqrt((directions @ covariance * directions).sum(axis=-1))
     doubts = abs(kurtosis[:, 1]) + 4 * abs(sds / moments[1] - 1)

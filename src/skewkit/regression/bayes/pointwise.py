@@ -38,7 +38,7 @@ def score_rows(engine: Propagation, weights: Array, solution: Solution) -> Array
     sides = [side for side in (solution.skewness < 0, solution.skewness >= 0) if side.any()]
     alone, out = engine.sites.alone, np.empty((6, len(engine.problem.response)))
     others = np.zeros((2, len(shares), len(alone)))
-    for node, pairs in enumerate(engine.pairs(solution) if engine.paired else ()):
+    for node, pairs in enumerate(engine.each_pairs(solution) if engine.paired else ()):
         others[:, node] = pairs.from_others(engine.sites.columns[:-1, : len(alone)])
     for block, lanes in engine.by_row(solution):
         bend, pull, mean, variance = lanes[BEND], lanes[PULL], lanes[MEAN], lanes[VARIANCE]

@@ -102,12 +102,11 @@ class Propagation:
 
     def correction(self, skewness: Array, log_precision: Array) -> Array:
         """What `calibrate` and `Pairs` add to the log evidence at each node."""
-        solution = self.solve(skewness, log_precision, 1e-4)
-        level, tilt, *_ = self.missed(solution.skewness)
-        untilted = solution.mean - (solution.covariance @ tilt[..., None])[..., 0] / 2
-        found = level + (tilt * untilted).sum(axis=1)
-        if self.paired:
-            found += [each.evidence() for each in self.pairs(solution)]
+        found, tilts, *_ = self.missed(skewness.repeat(log_precision.shape[1]))
+        for index, _, law, lanes in self._visit(skewness, log_precision, 1e-4):
+            mean, covariance, tilt = law[-1, :-1], law[:-1, :-1], tilts[index]
+            found[index] += tilt @ (mean - covariance @ tilt / 2)
+            found[index] += self.pairs(covariance, lanes).evidence() if self.paired else 0
         return found.reshape(log_precision.shape)
 
     def solve(self, skewness: Array, log_precision: Array, tolerance: float = 1e-6) -> Solution:
@@ -119,12 +118,13 @@ class Propagation:
         skewness, mean = skewness.repeat(log_precision.shape[1]), laws[:, -1].copy()
         return Solution(skewness, log_precision.ravel(), mean, laws[:, :-1].copy(), lanes)
 
-    def pairs(self, solution: Solution) -> Iterator[Pairs]:
-        """Those of each node."""
-        covariates = self.sites.columns[:-1, : len(self.sites.alone)]
-        for covariance, lanes in zip(solution.covariance, solution.lanes, strict=True):
-            self.work += 200_000 + 10 * len(covariance) ** 3
-            yield Pairs(covariates, covariance, lanes)
+    def pairs(self, covariance: Array, lanes: Array) -> Pairs:
+        """Those of one node."""
+        self.work += 200_000 + 10 * len(covariance) ** 3
+        return Pairs(self.sites.columns[:-1, : len(self.sites.alone)], covariance, lanes)
+
+    def each_pairs(self, solution: Solution) -> Iterator[Pairs]:
+        return map(self.pairs, solution.covariance, solution.lanes)
 
     def marginal(
         self, skewness: float, log_precision: float, direction: Array, values: Array
@@ -205,8 +205,8 @@ class Propagation:
     def missed(self, skewness: Array) -> Missed:
         """Nothing, until `calibrate` is called."""
         if not self._missed:
-            nothing = np.zeros((len(skewness), 1))
-            return Missed(nothing[:, 0], nothing, nothing, nothing)
+            nothing = np.zeros((len(skewness), len(self.reference)))
+            return Missed(np.zeros(len(skewness)), nothing, nothing[:, :1], nothing[:, :1])
         powers = np.vander(to_slant(skewness), len(self._missed[0]))
         return Missed(*(powers @ series for series in self._missed))
 
