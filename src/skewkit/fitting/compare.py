@@ -15,7 +15,7 @@ from skewkit.distributions.registry import family_names, law_for, settings_for
 from skewkit.fitting.comparison import Comparison, Failure
 from skewkit.fitting.criteria import CRITERIA, RANKED
 from skewkit.fitting.fairness import fairly_ranked
-from skewkit.fitting.families import forms_mixtures, on_logs
+from skewkit.fitting.families import forms_mixtures, likelihood_type, on_logs
 from skewkit.fitting.fit import checked, chosen_settings, fitter_for
 from skewkit.fitting.fitter import Fitter, Options
 from skewkit.fitting.likelihood import Model
@@ -99,16 +99,17 @@ def compare(
 
 
 def _fit_all(fitter: Fitter, models: list[Model], criterion: str) -> list[Fit | Failure]:
-    """Smaller models go first, so that those which contain them can start from them.
+    """Each model goes after those that it can start from: its special cases and its guide.
 
-    On a cluster they go in waves, within which no model contains another.
+    On a cluster they go in waves, within which none could start from another.
     """
     models = sorted(models, key=lambda m: (m.components, family_names().index(m.family)))
     remote = len(models) > 1 and not fitter.observations.summarised and cluster_size()
-    waves: dict[int, list[int]] = {}
+    waves: dict[tuple[int, ...], list[int]] = {}
     for index, model in enumerate(models):
-        size = model.components + len(getattr(law_for(model.family, 1), "parameters", ()))
-        waves.setdefault(size if remote else index, []).append(index)
+        depth = _depth(model.family)
+        size = model.components + depth
+        waves.setdefault((size,) if remote else (size, depth, index), []).append(index)
 
     found: dict[int, Fit | Failure] = {}
     with progress.task("Fitting models", len(models)) as advance:
@@ -122,6 +123,12 @@ def _fit_all(fitter: Fitter, models: list[Model], criterion: str) -> list[Fit | 
                 found[index] = outcome
             advance(len(wave))
     return [found[index] for index in range(len(models))]
+
+
+def _depth(family: str) -> int:
+    """A number that is greater for a family than for its special cases and its guide."""
+    guide = likelihood_type(family).guides.get(family)
+    return _depth(guide) + 1 if guide else len(getattr(law_for(family, 1), "parameters", ()))
 
 
 def _attempt(fitter: Fitter, others: list[Fit], criterion: str, model: Model) -> Fit | Failure:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -73,6 +73,8 @@ class Likelihood(ABC):
     censors: bool = False
     #: What every fit of the model should say.
     notes: tuple[str, ...] = ()
+    #: For any of its families, another whose maxima lie in much the same places.
+    guides: ClassVar[Mapping[str, str]] = {}
 
     @property
     def size(self) -> int:
@@ -120,6 +122,10 @@ class Likelihood(ABC):
     def rounding_gain(self, point: Array, sample: Sample) -> float:
         """The log-likelihood that is owed to where the steps of rounded data happen to fall."""
         return 0.0
+
+    def start_like(self, law: Distribution) -> Array:
+        """The point most like a law of the family's guide, with as many components."""
+        raise NotImplementedError
 
     def start_count(self) -> int:
         """How many starts make one round of the search."""

@@ -77,12 +77,12 @@ class Ascent:
 
         return evaluate
 
-    def peaks_at(self, points: Array, sample: Sample) -> list[Peak]:
-        """Starts, ready to climb on `sample`."""
-        information = self.likelihood.empirical_information(points, sample)
+    def peaks_at(self, points: Array, sample: Sample, damping: float = 1e-3) -> list[Peak]:
+        """Starts, ready to climb on `sample`. The more `damping`, the warier their first steps."""
+        metrics = damped_inverse(self.likelihood.empirical_information(points, sample), damping)
         return [
             Peak(point, metric, -np.inf, -np.inf, PLAIN, self.likelihood.box)
-            for point, metric in zip(points, damped_inverse(information), strict=True)
+            for point, metric in zip(points, metrics, strict=True)
         ]
 
     def _climb(

@@ -94,10 +94,9 @@ def _advance(
     size, going = state.shape[2], 0
     for position in range(len(active)):
         start = active[position]
-        own, metric = state[start], metrics[start]
-        predicted, check = 0.0, found[position]
+        own, metric, box = state[start], metrics[start], limits[start % len(limits)]
+        predicted, check = _linear_gain(own, own[_GRADIENT]), found[position]
         for k in range(size):
-            predicted += own[_GRADIENT, k] * (own[_TRIAL, k] - own[_POINT, k])
             check += 0.0 * slopes[position, k]
         gain = found[position] - values[start] if math.isfinite(check) else -math.inf
 
@@ -107,10 +106,15 @@ def _advance(
             values[start] = found[position]
             for k in range(size):
                 own[_POINT, k], own[_GRADIENT, k] = own[_TRIAL, k], slopes[position, k]
-            if not _propose(own, metric, reduced, limits[start % len(limits)]) > 2.0 * tolerance:
+            if not _propose(own, metric, reduced, box) > 2.0 * tolerance:
                 continue
-        elif predicted > 0.01 * tolerance:  # Back off to the top of a parabola.
-            shrink = max(0.1, 0.5 * predicted / (predicted - gain))
+        elif predicted > 0.01 * tolerance:
+            shrink = max(0.1, 0.5 * predicted / (predicted - gain))  # To the top of a parabola.
+            if gain > -10.0 * predicted and _linear_gain(own, slopes[position]) < 0.0:
+                # A mild overshoot shows the curvature, and so a better direction.
+                _learn(own, slopes[position], metric, predicted)
+                _propose(own, metric, reduced, box)
+                shrink = min(1.0, 0.6 * predicted / abs(_linear_gain(own, own[_GRADIENT])))
             for k in range(size):
                 own[_TRIAL, k] = own[_POINT, k] + shrink * (own[_TRIAL, k] - own[_POINT, k])
         else:
@@ -123,14 +127,20 @@ def _advance(
 
 
 @summing
+def _linear_gain(own: Array, slope: Array) -> float:
+    """What a gradient promises for the step to the trial point."""
+    gain = 0.0
+    for k in range(own.shape[1]):
+        gain += slope[k] * (own[_TRIAL, k] - own[_POINT, k])
+    return gain
+
+
+@summing
 def _learn(own: Array, slope: Array, metric: Array, predicted: float) -> None:
     """Update the metric from the step just taken."""
-    size, curvature, stretch = len(slope), 0.0, 0.0
+    size, curvature, stretch = len(slope), predicted - _linear_gain(own, slope), 0.0
     for k in range(size):
-        own[_CHANGE, k] = own[_TRIAL, k] - own[_POINT, k]
-        curvature += own[_CHANGE, k] * (own[_GRADIENT, k] - slope[k])
-    for k in range(size):
-        total = 0.0
+        own[_CHANGE, k], total = own[_TRIAL, k] - own[_POINT, k], 0.0
         for m in range(size):
             total += metric[k, m] * (own[_GRADIENT, m] - slope[m])
         own[_SCRATCH, k] = total

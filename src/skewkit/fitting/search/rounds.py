@@ -10,6 +10,7 @@ from skewkit.fitting.samples.sample import Sample
 from skewkit.fitting.search.ascent import Ascent, Peak
 
 _RIVAL = 5.0  # Maxima within this log-likelihood of the best suggest that there are more.
+_GUIDED_ROUNDS = 2
 _METRIC_CELLS = 4_000_000  # Starts climb together only as far as their metrics fit in this.
 
 
@@ -58,17 +59,31 @@ class Search:
         #: Where the leads that were followed ended, the best first.
         self._ends: list[tuple[_Lead, Peak]] = []
 
-    def run(self, starts: int | None, hints: Sequence[Array], relevant: float) -> Peak | None:
+    def run(
+        self,
+        starts: int | None,
+        hints: Sequence[Array],
+        relevant: float,
+        guess: Array | None = None,
+    ) -> Peak | None:
         """The best peak, or None if every start collapsed.
 
         `hints` are points worth varying. While the best log-likelihood is below `relevant`, the
-        model is out of contention, and the search is brief.
+        model is out of contention, and the search is brief. It is also short if it has a `guess`:
+        a start like the best that a search found for a similar model.
         """
         likelihood, coarse, rng = self._likelihood, self._ladder[0], self._rng
         count = starts or likelihood.start_count()
         rounds, wanted = likelihood.persistence(coarse)
         rounds = 1 if starts else rounds
         fresh, nearby = count, [likelihood.neighbours(hint, coarse, rng) for hint in hints]
+        if guess is not None and not starts:
+            self._screen(guess[None], 0, penalized=False)
+            self._follow(relevant)
+            if self._ends:
+                rounds = min(rounds, _GUIDED_ROUNDS)
+                if self._out_of_reach(relevant):
+                    fresh, nearby = -(-count // 4), []
         for done in range(1, rounds + 4):
             points = [likelihood.starts(coarse, rng, fresh)] if fresh else []
             self._screen(np.concatenate(points + nearby), fresh, penalized=False)
@@ -81,7 +96,7 @@ class Search:
             close = [(lead, end) for lead, end in self._ends if self._behind(end) < _RIVAL]
             self.agreed = _agree(close, min(wanted, count))
             minor = bool(close) and close[0][1].loglik < relevant
-            if minor and done > 1:
+            if minor and (done > 1 or self._out_of_reach(relevant)):
                 break
             fresh, nearby = 0 if self.agreed or minor or done >= rounds else count, []
             for lead, end in close[: 1 if minor else wanted // 2]:
@@ -91,6 +106,10 @@ class Search:
             if not fresh + sum(map(len, nearby)):
                 break
         return self._prove(relevant)
+
+    def _out_of_reach(self, relevant: float) -> bool:
+        """Whether the best so far is further behind than a better start is likely to make up."""
+        return self._ends[0][1].loglik < relevant - self._likelihood.size / 4
 
     def _behind(self, end: Peak) -> float:
         return self._ascent.merit(self._ends[0][1]) - self._ascent.merit(end)
@@ -103,8 +122,9 @@ class Search:
     def _screen(self, points: Array, fresh: int, *, penalized: bool) -> None:
         """Climb on the coarsest summary. Only the first `fresh` points count as hits."""
         coarse, together = self._ladder[0], max(1, _METRIC_CELLS // self._likelihood.size**2)
+        damping = 0.2 if self._likelihood.size > 8 else 1e-3
         for first in range(0, len(points), together):
-            starts = self._ascent.peaks_at(points[first : first + together], coarse)
+            starts = self._ascent.peaks_at(points[first : first + together], coarse, damping)
             bar = self._bar(0) - 1.0
             for index, peak in enumerate(
                 self._ascent.screen(starts, coarse, bar, penalized=penalized), first

@@ -1,7 +1,7 @@
 """The likelihood of the eight families: one model, in any dimension, with any number of parts."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -31,6 +31,11 @@ _ROW_COST = (8, 20, 50, 20)  # Rough nanoseconds for each kind's generator.
 
 class ScaleMixtureLikelihood(Likelihood):
     mixes = censors = True
+    guides: ClassVar = {
+        skew + family: f"{skew}t"
+        for skew in ("", "skew-")
+        for family in ("slash", "contaminated-normal")
+    }
     _layout_type: Any = Layout
 
     def __init__(self, model: Model, sample: Sample) -> None:
@@ -205,6 +210,12 @@ class ScaleMixtureLikelihood(Likelihood):
             point = self.starts(sample, np.random.default_rng(0), 1)
             given = self._keywords.completed(given, self._ordered(point))
         return self._layout.contract(self._layout.coordinates_of(given)[None])[0]
+
+    def start_like(self, law: Distribution) -> Array:
+        layout, given = self._layout, self._keywords.read_law(law, lambda *_: True)
+        parts = layout.decode(layout.contract(layout.coordinates_of(given)[None]))
+        dfs = np.array([part.df for part in getattr(law, "components", [law])], float)
+        return self._point(starts.like_student(layout.kind, parts, dfs))[0]
 
     def stand_in(self, sample: Sample) -> Array:
         """Every component as the one normal law that fits all of the data."""

@@ -68,6 +68,17 @@ def retailed(kind: int, parts: Components, rng: np.random.Generator) -> Componen
     return parts._replace(scatter=scatter, tail=tail)
 
 
+def like_student(kind: int, parts: Components, dfs: Array) -> Components:
+    """Slash or contaminated laws whose log mixing variable has about a t's mean and spread."""
+    inverse = 1 / dfs.clip(0.5, 50)
+    spread, tail = np.sqrt(2 * inverse * (1 + inverse)), np.zeros(parts.tail.shape)
+    if kind == SLASH:
+        tail[..., 0], mean = np.log1p(spread), -spread
+    else:  # A fifth is contamination.
+        tail[..., 0], tail[..., 1], mean = -np.log(4), -2.5 * spread, -spread / 2
+    return parts._replace(scatter=parts.scatter * np.exp(mean + inverse)[:, None, None], tail=tail)
+
+
 def fresh_starts(
     layout: Layout, sample: Sample, rng: np.random.Generator, count: int
 ) -> Components:
