@@ -139,7 +139,9 @@ class Fitter:
         search = Search(ascent, np.random.default_rng(self._options.seed))
         hints = [likelihood.start_at(other.dist, sample) for other in alike[:1]]
         guide = likelihood.guides.get(likelihood.model.family), likelihood.model.components
-        guesses = (likelihood.start_like(f.dist) for f in others if (f.family, f.components) == guide)
+        guesses = (
+            likelihood.start_like(f.dist) for f in others if (f.family, f.components) == guide
+        )
         relevant = to_win - _CONTENTION - sample.log_jacobian
         peak = search.run(self._options.starts, hints, relevant, next(guesses, None))
         if peak is None and hints:

@@ -24,7 +24,8 @@ from skewkit.numerics.generators import (
     WORK_SIZE,
     generate,
 )
-from skewkit.numerics.jit import kernel
+from skewkit.numerics.jit import kernel, summing
+from skewkit.numerics.lanes import WIDTH, load, store
 from skewkit.numerics.products import dot
 
 # A component's terms are a matrix of `term_shape`.
@@ -54,21 +55,47 @@ def tally(left: Array, right: Array, rows: int, sums: Array, which: int, by_row:
             by_row[which, i] = left[i] * right[i]
 
 
+@summing
+def _tally_four(left: Array, z: Array, first: int, rows: int, sums: Array, which: int) -> None:
+    """`tally` against four rows of `z` in one pass, which spares memory traffic."""
+    a = b = c = d = 0.0
+    for i in range(rows):
+        a += left[i] * z[first, i]
+        b += left[i] * z[first + 1, i]
+        c += left[i] * z[first + 2, i]
+        d += left[i] * z[first + 3, i]
+    sums[which] += a
+    sums[which + 1] += b
+    sums[which + 2] += c
+    sums[which + 3] += d
+
+
 @kernel
 def whiten(terms: Array, values: Array, first: int, rows: int, z: Array, work: Array) -> None:
-    dim = len(z)
-    for i in range(rows):
-        work[DISTANCE + i] = work[PROJECTION + i] = 0.0
+    """Fill `z` (dim, at least BLOCK), and the DISTANCE and PROJECTION lanes."""
+    dim, length = z.shape
     for k in range(dim):
-        own = z[k]
-        for m in range(k + 1):
-            column, loc, factor = values[m, first:], terms[LOC, m], terms[FACTOR + dim + k, m]
-            for i in range(rows):
-                own[i] = (own[i] if m else 0.0) + factor * (column[i] - loc)
-        slant = terms[SLANT, k]
+        own, column, loc = z[k], values[k, first:], terms[LOC, k]
         for i in range(rows):
-            work[DISTANCE + i] += own[i] * own[i]
-            work[PROJECTION + i] += slant * own[i]
+            own[i] = column[i] - loc
+        for i in range(rows, rows + -rows % WIDTH):
+            own[i] = 0.0
+    for i in range(0, rows, WIDTH):
+        distance = projection = zero = 0.0 * load(z, i)
+        for k in range(dim - 1, -1, -2):  # In place, from the last row up, and two at a time.
+            upper = lower = zero
+            for m in range(k + 1):
+                centred = load(z, m * length + i)
+                lower = lower + terms[FACTOR + dim + k, m] * centred
+                upper = upper + terms[FACTOR + dim + k - 1, m] * centred
+            store(z, k * length + i, lower)
+            distance, projection = distance + lower * lower, projection + terms[SLANT, k] * lower
+            if k:
+                store(z, (k - 1) * length + i, upper)
+                distance = distance + upper * upper
+                projection = projection + terms[SLANT, k - 1] * upper
+        store(work, DISTANCE + i, distance)
+        store(work, PROJECTION + i, projection)
 
 
 @kernel
@@ -136,8 +163,11 @@ def accumulate(
         for i in range(rows):
             product[i] = weighted[i] * own[i]
         tally(product, ones, rows, sums, VECTORS + k, by_row)
-        for m in range(k + 1):
-            tally(product, z[m], rows, sums, VECTORS + 2 * dim + k * (k + 1) // 2 + m, by_row)
+        row, in_fours = VECTORS + 2 * dim + k * (k + 1) // 2, 0 if by_row.size else (k + 1) // 4 * 4
+        for m in range(0, in_fours, 4):
+            _tally_four(product, z, m, rows, sums, row + m)
+        for m in range(in_fours, k + 1):
+            tally(product, z[m], rows, sums, row + m, by_row)
 
 
 @kernel
