@@ -7,7 +7,8 @@ import skewkit as sk
 from skewkit.core.observations import observe
 from skewkit.fitting.fitter import Fitter, Options
 from skewkit.fitting.likelihood import Model
-from skewkit.fitting.samples.sufficient import FAMILIES, sufficient_sample
+from skewkit.fitting.samples.sample import prepare
+from skewkit.fitting.samples.sufficient import FAMILIES
 from skewkit.fitting.samples.ties import find_ties, pile_in
 
 RANDOM = np.random.default_rng(0)
@@ -24,6 +25,11 @@ COLUMNS = {
     "far from 0": 1e13 + VALUES,
     "tiny": VALUES * 1e-300,
     "huge": VALUES * 1e300,
+    "below a limit": sk.Censored(np.where(VALUES < 2, -np.inf, VALUES), np.maximum(VALUES, 2)),
+    "a pile at its limit": sk.Censored(
+        np.minimum(VALUES, 4), np.where(VALUES > 5, np.inf, np.minimum(VALUES, 4))
+    ),
+    "two exact rows": sk.Censored([1, 1.001, 5, 5, 90], [1, 1.001, np.inf, 20, np.inf]),
 }
 
 
@@ -48,7 +54,7 @@ def test_the_fit_is_that_of_the_rows(family, column):
 )
 def test_with_weights_and_fixed_parameters(family, name):
     weights = np.resize([0.5, 3, 1], len(VALUES))
-    assert sufficient_sample(observe(VALUES, weights), family).rows == 3
+    assert prepare(observe(VALUES, weights), logs=family != "normal", sums_for=family).rows == 3
     assert_as_searched(COLUMNS["a pile"], family, weights, **{name: 7.0})
 
 

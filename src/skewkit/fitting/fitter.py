@@ -24,6 +24,7 @@ from skewkit.numerics.threads import single_threaded_blas
 
 MAX_COLUMNS = 50
 _CONTENTION = 6.0  # The log-likelihood that a longer search might still find.
+_FEW_ROWS = 200  # No summary of them would save time.
 _NOTABLE_GAIN = 1.0  # Of log-likelihood, from rounding.
 
 
@@ -219,19 +220,18 @@ class SumsFitter(Fitter):
 
     def __init__(self, observations: Observations, options: Options, family: str) -> None:
         super().__init__(observations, options)
-        with np.errstate(all="ignore"):
-            self._sufficient = sufficient.sufficient_sample(observations, family)
+        self._family = family
 
     @staticmethod
     def suits(observations: Observations, options: Options, model: Model) -> bool:
         one_law = model.family in sufficient.FAMILIES and model.components == observations.dim == 1
-        return one_law and observations.upper is None and options.information != "empirical"
+        return one_law and options.information != "empirical"
 
     def _prepared(self, logs: bool) -> Sample:
-        return self._sufficient or super()._prepared(logs)
+        return prepare(self.observations, logs=logs, sums_for=self._family)
 
     def _searched(self, ascent: Ascent, others: Sequence[Fit], criterion: str | None) -> Fit:
-        if not self._sufficient:
+        if ascent.sample.rows > _FEW_ROWS:
             return super()._searched(ascent, others, criterion)
-        start = ascent.likelihood.stand_in(self._sufficient)
+        start = ascent.likelihood.stand_in(ascent.sample)
         return self._judged(ascent, ascent.from_point(start), [])

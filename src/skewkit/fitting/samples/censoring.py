@@ -140,6 +140,9 @@ def distinct_intervals(
     lower: Array, upper: Array, weights: Array | None
 ) -> tuple[Array, Array, Array]:
     """The bounds and total weight of each distinct interval, in order."""
+    if weights is None and (lower == -np.inf).all():  # Detection limits alone need one sort.
+        limits, counts = np.unique(upper, return_counts=True)
+        return lower[: len(limits)], limits, counts.astype(float)
     lows, highs = _distinct(lower), _distinct(upper)
     codes = lows.searchsorted(lower) * len(highs) + highs.searchsorted(upper)
     if len(lows) * len(highs) <= 4 * len(codes):

@@ -14,7 +14,8 @@ def typical_positive(observations: Observations) -> float:
         raise DataError("A family of positive values can be fitted to one column only.")
     lower = observations.values[:, 0]
     upper = observations.ceilings[:, 0]
-    if len(bad := upper[upper <= 0]):
+    if upper.min() <= 0:
+        bad = upper[upper <= 0]
         raise DataError(
             f"This family needs positive values, but column {observations.names[0]!r} is zero or "
             f"negative in {counted(len(bad), 'row')} (the first is {bad[0]:.6g})."

@@ -15,6 +15,7 @@ from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations
 from skewkit.fitting.samples.censoring import Censoring, distinct_intervals
 from skewkit.fitting.samples.log_scale import log_ratios, typical_positive
+from skewkit.fitting.samples.sufficient import condensed
 from skewkit.fitting.samples.summaries import binned, thinned
 from skewkit.fitting.samples.ties import Ties, find_ties
 from skewkit.numerics.blocks import pieces
@@ -122,29 +123,30 @@ class Sample:
         return replace(self, values=values, weights=weights, censoring=censoring)
 
 
-def prepare(observations: Observations, *, logs: bool = False) -> Sample:
+def prepare(observations: Observations, *, logs: bool = False, sums_for: str = "") -> Sample:
     """Standardise each column by its median and interquartile range, then sort and merge.
 
     With `logs`, it is the logs of the data that are standardised, and `centre` and `spread` too
-    are in their units.
+    are in their units. `sums_for` names a family of `sufficient.py`, if the sample is one column
+    and need serve no other.
     """
     build = _standardised if observations.upper is None else _censored
     if not logs:
-        return build(observations, None)
+        return build(observations, None, sums_for)
     unit = typical_positive(observations)
-    sample = build(observations, unit)
+    sample = build(observations, unit, sums_for)
     centre, exact = sample.centre + np.log(unit), sample.exact
     total = exact.count * centre[0] + exact.spread[0] * (exact.values[0] @ exact.row_weights())
     return replace(sample, centre=centre, log_total=float(total))
 
 
-def _standardised(observations: Observations, unit: float | None) -> Sample:
+def _standardised(observations: Observations, unit: float | None, sums_for: str) -> Sample:
     """If there is a `unit`, the sample is of the logs of the values over it."""
     columns, weights = observations.values.T, observations.weights
     ties = []
     for column in columns:
-        ordered, shares = _sorted_column(column, weights, unit)
-        ties.append(find_ties(ordered, shares))
+        ordered, shares, found = _examined(column, weights, unit, sums_for)
+        ties.append(found)
     centre = np.array([found.median for found in ties])
     spread = np.array([found.spread for found in ties])
 
@@ -157,7 +159,7 @@ def _standardised(observations: Observations, unit: float | None) -> Sample:
     return _assembled(observations, values, merged, centre, spread, ties, unit)
 
 
-def _censored(observations: Observations, unit: float | None) -> Sample:
+def _censored(observations: Observations, unit: float | None, sums_for: str) -> Sample:
     """The sample of one censored column. Its distinct values and bounds set the units."""
     assert observations.upper is not None
     lower, upper = observations.values[:, 0], observations.upper[:, 0]
@@ -166,13 +168,10 @@ def _censored(observations: Observations, unit: float | None) -> Sample:
     some, others = (None, None) if weights is None else (weights[hidden], weights[plain])
     lower, upper, counts = distinct_intervals(lower[hidden], upper[hidden], some)
     lower, upper = log_ratios(np.array([lower, upper]), unit)
-    ordered, others = _sorted_column(observations.values[:, 0].take(plain), others, unit)
-    ties = Ties(0.0, 0.0, 0.0, None, 0.0)
-    if len(ordered) and ordered[0] < ordered[-1]:
-        ties = find_ties(ordered, others)
-        if ties.pile and (ties.pile.value in lower or ties.pile.value in upper):
-            ties = ties._replace(pile=None)  # That limit has been declared.
-    elif len(ordered):  # A lone value draws a spike, as a pile does.
+    ordered, others, ties = _examined(observations.values[:, 0].take(plain), others, unit, sums_for)
+    if ties.pile and (ties.pile.value in lower or ties.pile.value in upper):
+        ties = ties._replace(pile=None)  # That limit has been declared.
+    if len(ordered) and ordered[0] == ordered[-1]:  # A lone value draws a spike, as a pile does.
         gaps = abs(np.concatenate([lower, upper]) - ordered[0])
         ties = ties._replace(pile_gap=gaps[gaps > 0].min())
     values, merged = _merge(ordered[None], others) if len(plain) else (ordered[None], UNIT_WEIGHTS)
@@ -201,6 +200,18 @@ def in_order(columns: Array, weights: Array | None) -> tuple[Array, Array]:
         return _merge(*_sorted(columns, weights, np.zeros(len(columns)), np.ones(len(columns))))
     ordered, weights = _sorted_column(columns[0], weights, None)
     return _merge(ordered[None], weights)
+
+
+def _examined(
+    column: Array, weights: Array | None, unit: float | None, sums_for: str
+) -> tuple[Array, Array | None, Ties]:
+    """Sorted values that stand for a column, their weights, and its ties."""
+    if sums_for and len(column) and (found := condensed(column, weights, unit, sums_for)):
+        return found
+    ordered, weights = _sorted_column(column, weights, unit)
+    if len(ordered) and ordered[0] < ordered[-1]:
+        return ordered, weights, find_ties(ordered, weights)
+    return ordered, weights, Ties(0.0, 0.0, 0.0, None, 0.0)
 
 
 def _sorted_column(

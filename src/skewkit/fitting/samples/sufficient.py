@@ -6,50 +6,43 @@ Each of those likelihoods depends on the data through two sums, so no rows need 
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.core.observations import Observations
-from skewkit.fitting.samples.sample import UNIT_WEIGHTS, Sample
-from skewkit.fitting.samples.ties import pile_in, scattered
+from skewkit.fitting.samples.log_scale import log_ratios
+from skewkit.fitting.samples.ties import Ties, pile_in, scattered
 from skewkit.numerics.blocks import pieces
 from skewkit.numerics.elementary import log
 from skewkit.numerics.jit import inlined, summing
 
 FAMILIES = ("normal", "lognormal", "gamma")
 _NORMAL, _LOGNORMAL, _GAMMA = range(3)
-_SHARES = np.array([1, 4, 1]) / 6
+_PLACES, _SHARES = np.array([-1.0, 0.0, 1.0]), np.array([1, 4, 1]) / 6
 
 
-def sufficient_sample(observations: Observations, family: str) -> Sample | None:
-    """The sample of one exact column; None if it is out of range, or its sums would lose digits."""
-    column, weights, count = observations.values[:, 0], observations.weights, observations.count
-    some, kind, logs = scattered(column), FAMILIES.index(family), family != "normal"
+def condensed(
+    column: Array, weights: Array | None, unit: float | None, family: str
+) -> tuple[Array, Array, Ties] | None:
+    """The three values, their weights and the column's pile; None if digits would be lost.
+
+    If there is a `unit`, the values are logs of the data over it.
+    """
+    some, kind = scattered(column), FAMILIES.index(family)
     middle, sums = some[len(some) // 2], np.zeros(2)
+    column, counts = column.view(), np.empty(0) if weights is None else weights.view()
+    column.flags.writeable = counts.flags.writeable = False  # So the kernel has one type.
     for rows in pieces(len(column)):
-        counts = UNIT_WEIGHTS if weights is None else weights[rows].copy()
-        sums += _two_sums(kind, column[rows], counts, middle)
+        sums += _two_sums(kind, column[rows], counts[rows], middle)
+    count = len(column) if weights is None else weights.sum()
     mean, other = sums / count
-    if family == "gamma":  # Matching the mean ratio: (2 + cosh(reach)) / 3 = ratio / exp(mean).
+    if kind == _GAMMA:  # Matching the mean ratio: (2 + cosh(reach)) / 3 = ratio / exp(mean).
         reach = 2 * np.arcsinh(np.sqrt(1.5 * np.expm1(np.log1p(other) - mean)))
     else:
         reach = np.sqrt(3 * (other - mean**2))
-    centre = mean + (np.log(middle) if logs else middle)
-    least, most = (1e-4, 100.0) if logs else (1e-90, 1e90)
-    if not (max(least, abs(mean) / 10) < reach < most and np.isfinite(centre)):
+    centre = mean + (middle if unit is None else np.log(middle / unit))
+    size, most = (abs(centre), 1e90) if unit is None else (1 + abs(centre), 100.0)
+    if not max(1e-90, 1e-4 * size, abs(mean) / 10) < reach < most:
         return None
-    pile = pile_in(column, weights)
-    lost = 0.0 if logs else middle - centre + mean  # Digits of a mean far from 0.
-    return Sample(
-        values=np.array([[-1.0, 0.0, 1.0]]) + lost / reach,
-        weights=count * _SHARES,
-        count=count,
-        whole_rows=len(_SHARES),
-        names=observations.names,
-        centre=np.array([centre]),
-        spread=np.array([reach]),
-        steps=np.zeros(1),
-        piles=(pile.describe(observations.names[0]),) if pile else (),
-        pile_gaps=np.zeros(1),
-        log_total=count * centre if logs else 0.0,
-    )
+    if pile := pile_in(column, weights):
+        pile = pile._replace(value=log_ratios(np.array([pile.value]), unit)[0])
+    return centre + reach * _PLACES, count * _SHARES, Ties(centre, reach, 0.0, pile, 0.0)
 
 
 @summing
