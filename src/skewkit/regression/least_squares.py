@@ -68,6 +68,8 @@ def least_squares(design: Design, rows: Rows) -> LeastSquares:
         )
     size = np.hypot(mean, np.linalg.norm(root, axis=0))
     kept, constant = list(range(width)), None
+    if design.terms[0] == "Intercept":
+        kept, constant = kept[1:], np.eye(len(names))[0] * unit[0]
     while (null := _dependency(root, size, kept)) is not None:
         last, level = np.flatnonzero(null)[-1], mean @ null
         if constant is not None or abs(level) <= _COLLINEAR * abs(null) @ size:
@@ -110,7 +112,8 @@ def _centred_root(columns: list[Array], weights: Array | None) -> tuple[Array, A
     """The columns' means and the triangular root of their covariance, both in the `unit` given."""
     count, size = len(columns[0]), 1 + len(columns)
     unit = np.array([np.ldexp(0.5, np.frexp(max(c.max(), -c.min()))[1]) for c in columns])
-    centre = np.median([column[:: 1 + count // 256] for column in columns] / unit[:, None], axis=1)
+    some = np.sort([column[:: 1 + count // 256] for column in columns])
+    centre = some[:, some.shape[1] // 2] / unit
     roots = None if weights is None else np.sqrt(weights / weights.max())
 
     def block(rows: slice) -> Array:

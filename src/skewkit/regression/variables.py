@@ -7,7 +7,7 @@ import pandas as pd
 
 from skewkit.core.arrays import Array
 from skewkit.core.categories import Factor, as_factor
-from skewkit.core.columns import as_cells, read_numbers
+from skewkit.core.columns import read_numbers
 from skewkit.core.dates import as_days
 from skewkit.core.errors import DataError
 
@@ -24,7 +24,7 @@ def read_variable(column: Any, name: str) -> Array | Factor:
     if kind in ("string", "categorical"):
         return as_factor(column)
     if kind == "boolean":
-        return pd.array(as_cells(column), dtype="boolean").to_numpy(float, na_value=np.nan)
+        return pd.array(_cells(column), dtype="boolean").to_numpy(float, na_value=np.nan)
     if kind == "date":
         return as_days(column, name, "UTC")
     values, upper = read_numbers(column, f"Column {name!r}")
@@ -42,5 +42,10 @@ def holds_dates(column: Any) -> bool:
 
 def _kind(column: Any) -> str:
     own = isinstance(column, pd.Series | pd.Categorical)
-    kind = pd.api.types.infer_dtype(column if own else as_cells(column))
+    kind = pd.api.types.infer_dtype(column if own else _cells(column))
     return "date" if kind.startswith("date") else kind
+
+
+def _cells(column: Any) -> Array:
+    """A list's cells keep their own types."""
+    return np.asarray(column, None if hasattr(column, "dtype") else object).ravel()

@@ -228,26 +228,29 @@ def propagate(
     prior: Array,
     law: Array,
     lanes: Array,
+    trail: Array,
     work: Array,
     tolerance: float,
     steps: int,
     node: Array,
-    previous_scale: float,
+    previous: Array,
     floor: float,
     pace: float,
 ) -> tuple[float, float]:
-    """Update `law` and all the sites, from those of a nearby node, until they settle.
+    """Take `law` and `lanes` from the `previous` node to this one, in at most `steps`.
 
+    `trail` (5, terms) starts with the mean's last trend in the log scale; the rest is scratch.
     Far below `floor`, the log evidence is found only roughly. Returns it and the pace to go on
     with, which slows if the steps swing to and fro, and is 0 once they settle.
     """
-    last, growth = len(law) - 1, (node[SCALE] / previous_scale) ** 2
-    gradient, move, earlier = np.zeros(last), np.zeros(last), np.zeros(last)
+    last, growth = len(law) - 1, node[SCALE] / previous[SCALE]
+    stride = math.log(growth) if node[SHAPE] == previous[SHAPE] else 0.0
+    trend, start, gradient, move, earlier = trail[0], trail[1], trail[2], trail[3], trail[4]
     for j in range(last):
-        for k in range(last):
-            law[j, k] *= min(growth, 1.0)
+        start[j], earlier[j] = law[last, j], 0.0
+        law[last, j] += trend[j] * stride if abs(stride) < 1.0 else 0.0
     for i in range(len(counts)):
-        lanes[VARIANCE, i] /= max(growth, 1.0)
+        lanes[VARIANCE, i] /= max(growth * growth, 1.0)
     evidence = volume = 0.0
     for step in range(steps + 1):
         if step:
@@ -275,6 +278,8 @@ def propagate(
         if not change > max(tolerance, 0.02 * (floor - evidence - change)):
             for j in range(last):
                 law[last, j] += move[j] / pace
+                if abs(stride) > 1e-3:
+                    trend[j] = (law[last, j] - start[j]) / stride
             return evidence + 0.5 * length / (pace * pace), 0.0
         back = 0.0
         for j in range(last):

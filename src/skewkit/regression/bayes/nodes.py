@@ -130,8 +130,10 @@ class Nodes(Plain):
         """With only the anchors that matter to a prediction, and moved to any new `centre`."""
         mean = self.mean if centre is None else self.mean + (centre - self.centre())
         leverage = (self.anchors**2).sum(axis=0)
-        kept = np.argsort(-leverage, kind="stable")[:_MOST_ANCHORS]
-        kept = kept[(leverage[kept] > _INFLUENTIAL) & self.third[:, kept].any(axis=0)]
+        kept = (-leverage).argsort(kind="stable")[
+            : min((leverage > _INFLUENTIAL).sum(), _MOST_ANCHORS)
+        ]
+        kept = kept[self.third[:, kept].any(axis=0)]
         return replace(self, mean=mean, anchors=self.anchors[:, kept], third=self.third[:, kept])
 
     def cumulants(self, directions: Array) -> Array:

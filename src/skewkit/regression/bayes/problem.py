@@ -56,9 +56,9 @@ class Problem(NamedTuple):
         """The log marginal likelihood at each log precision, were the errors normal."""
         count, width = self.matrix.shape
         precision = np.exp(log_precision)
-        total = precision[:, None] + self.stiffness**2
-        conflict = precision[:, None] / total @ self.target**2
-        volume = count * log_precision - np.log(total).sum(axis=1) - (count - width) * LOG_2PI
+        total = precision + self.stiffness[:, None] ** 2
+        conflict = precision * (self.target**2 @ (1 / total))
+        volume = count * log_precision - np.log(total).sum(axis=0) - (count - width) * LOG_2PI
         return self.constant + (volume - count * precision - conflict) / 2
 
     def normal_mean(self, log_precision: float) -> Array:

@@ -162,23 +162,24 @@ class Propagation:
         law, lanes = np.zeros((width + 1, width + 1)), np.zeros((kernels.LANES, len(counts)))
         law[-1, :-1], law[-1, -1] = self.reference, -1
         steps = int(min(max(_WORK_PER_CALL / (columns.size * width), 1), _MOST_STEPS))
-        work, scales = np.empty_like(columns), scale[:, 0].tolist()
-        best, previous, middle = -math.inf, 1.0, lines // 2
+        work, trail = np.empty_like(columns), np.zeros((5, width))
+        best, middle, previous = -math.inf, lines // 2, nodes[0]
         self.work += len(nodes) * self.node_work
         for line in [*range(middle, lines), *range(middle - 1, -1, -1)]:
             if line == middle + 1 or (line == middle - 1 and lines == 2):
                 fork = law.copy(), lanes.copy(), previous
             if line == middle - 1:
-                law, lanes, previous = fork
-            given = columns, counts, scatter, priors[line], law, lanes, work, tolerance, steps
+                (law, lanes, previous), trail[0] = fork, 0.0
+            given = columns, counts, scatter, priors[line], law, lanes, trail, work, tolerance
             for index in range(line * length, (line + 1) * length)[:: (-1) ** abs(line - middle)]:
-                pace, left = 1.0, _MOST_STEPS
+                node, pace, left = nodes[index], 1.0, _MOST_STEPS
                 while pace and left > 0:
                     value, pace = kernels.propagate(
-                        *given, nodes[index], previous, best - negligible, pace
+                        *given, steps, node, previous, best - negligible, pace
                     )
-                    left, previous = left - steps, scales[index]
-                self.settled &= not pace or negligible < math.inf
+                    left, previous = left - steps, node
+                if pace and negligible == math.inf:
+                    self.settled = False
                 best = max(best, value)
                 yield index, value, law, lanes
 

@@ -49,7 +49,8 @@ def log_prior(slant: Array, rate: float) -> Array:
     """The log density of the skewness, when its distance from normality is exponential."""
     slants, distance, log_slope = _distances()
     constant = math.log(rate / (-2 * math.expm1(-rate * distance[-1])))
-    return constant + np.interp(abs(slant), slants, log_slope - rate * distance)
+    size = abs(slant)
+    return constant + np.interp(size, slants, log_slope) - rate * np.interp(size, slants, distance)
 
 
 @cache
