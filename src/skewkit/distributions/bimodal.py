@@ -14,6 +14,7 @@ from skewkit.numerics import bimodal
 from skewkit.numerics.blurred import Blurred
 from skewkit.numerics.elementary import LOG_2
 from skewkit.numerics.integrals import log_integral
+from skewkit.numerics.logs import log_complement
 from skewkit.numerics.symmetric import Symmetric
 
 __all__ = [
@@ -62,22 +63,23 @@ class SkewBimodalPowerNormal(AnyDimension, Skewed):
 
 
 class UnivariateBimodal(UnivariateElliptical):
-    def _standard_logpdf(self, z: Array, power: Values, shape: Values) -> Array:
+    _costly_tails = True
+
+    def _log_density(self, z: Array, power: Values, shape: Values) -> Array:
         return bimodal.logpdf(self.bases[0], z, power) + self._log_skew(shape * z)
 
     def _slope(self, z: Array) -> Array:
         own = np.sign(z) * bimodal.outward_slope(self.bases[0], abs(z), self.power)
         return own + self._shape * self.skewing_law.logcdf_slope(self._shape * z)
 
-    def _log_tail(self, x: Array, upper: bool) -> Array:
-        side = -1 if upper else 1
-        z, shape = side * (x - self.loc) / self.scale, side * self._shape
+    def _standard_log_tail(self, z: Array, upper: bool) -> Array:
+        z, shape = (-z, -self._shape) if upper else (z, self._shape)
         h, steepness = abs(z), abs(shape)
         # The two tails beyond h add up to those of the symmetric law. The shorter is integrated.
         short = even = bimodal.log_tail(self.bases[0], h, self.power)
         if np.any(shape):
             integral = log_integral(
-                lambda v, h, power, shape: self._standard_logpdf(h + v, power, shape),
+                lambda v, h, power, shape: self._log_density(h + v, power, shape),
                 h + 1 / (1 + steepness),
                 np.inf,
                 *(h, self.power, -steepness),
@@ -87,10 +89,13 @@ class UnivariateBimodal(UnivariateElliptical):
         beyond = np.where(long, even + np.log(2 - np.exp(np.fmin(short - even, 0))), short)
         within = bimodal.central(self.bases[0], h, self.power) + np.exp(short)
         # Each side comes from whichever of the two is the smaller.
-        from_beyond = np.where(z > 0, np.log1p(-np.exp(beyond)), beyond)
+        from_beyond = np.where(z > 0, log_complement(beyond), beyond)
         from_within = np.where(z > 0, np.log(within), np.log1p(-within))
-        tail = np.where(long & (beyond > -LOG_2), from_within, from_beyond)
-        return tail + np.zeros(self.batch_shape)
+        return np.where(long & (beyond > -LOG_2), from_within, from_beyond)
+
+    def _rough_quantile(self, q: Array, upper: bool) -> Array:
+        """That of the law without its skew."""
+        return (-1 if upper else 1) * bimodal.quantile(self.bases[0], q, self.power)
 
     def _draw(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
         z = bimodal.quantile(self.bases[0], np.asarray(generator.random(size)), self.power)

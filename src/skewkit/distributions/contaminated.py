@@ -6,8 +6,6 @@ from skewkit.core.arrays import Array
 from skewkit.distributions.multivariate_scale_mixture import MultivariateScaleMixture
 from skewkit.distributions.parameters import LOC, SCALE, SCATTER, SHAPE, Parameter, Values
 from skewkit.distributions.scale_mixture import ScaleMixture, UnivariateScaleMixture
-from skewkit.numerics import skew_normal
-from skewkit.numerics.elementwise import elementwise
 from skewkit.numerics.generators import CONTAMINATED
 from skewkit.numerics.logs import log_mean_probability
 
@@ -38,9 +36,9 @@ class ContaminatedTails(ScaleMixture):
 
 
 class UnivariateContaminatedTails(ContaminatedTails, UnivariateScaleMixture):
-    def _standard_logcdf(self, z: Array, shape: Values) -> Array:
-        narrow = elementwise(skew_normal.logcdf, z, shape)
-        wide = elementwise(skew_normal.logcdf, z * np.sqrt(self.precision_ratio), shape)
+    def _standard_log_tail(self, z: Array, upper: bool) -> Array:
+        narrow = self._unstretched_log_tail(z, upper)
+        wide = self._unstretched_log_tail(z * np.sqrt(self.precision_ratio), upper)
         return log_mean_probability([narrow, wide], [1 - self.contamination, self.contamination])
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError, require_choice
 from skewkit.core.text import counted
-from skewkit.distributions.base import Distribution, Univariate, binomial_terms
+from skewkit.distributions.base import Distribution, LocationScale
 from skewkit.distributions.parameters import Parameter, Values
 from skewkit.numerics.blurred import Blurred
 from skewkit.numerics.elementary import LOG_2
@@ -131,44 +131,28 @@ class Skewed(Elliptical):
             values["skewing"], values["skewing_df"] = settings_of(laws)
 
 
-class UnivariateElliptical(Elliptical, Univariate):
-    """One column. Its standard density is smooth on each side of 0."""
+class UnivariateElliptical(Elliptical, LocationScale):
+    """One column."""
 
     power: Values = 1.0
 
     @abstractmethod
-    def _standard_logpdf(self, z: Array, power: Values, shape: Values) -> Array: ...
+    def _log_density(self, z: Array, power: Values, shape: Values) -> Array:
+        """The standard log density at any parameters, as a quadrature needs it."""
 
     @abstractmethod
     def _slope(self, z: Array) -> Array:
         """The slope of the standard log density."""
 
     def _tail_index(self) -> Values:
-        """The order from which moments diverge."""
         return self.bases[0].df
 
-    def _logpdf(self, x: Array) -> Array:
-        z = (x - self.loc) / self.scale
-        return self._standard_logpdf(z, self.power, self._shape) - np.log(self.scale)
-
-    def _moment(self, order: int, about: Values, unit: Values) -> Values:
-        return self._shifted_moment(order, (self.loc - about) / unit, self.scale / unit)
-
-    def _central_moment(self, order: int) -> Values:
-        return self._shifted_moment(order, -self._shifted_moment(1, 0.0, 1.0), 1.0)
-
-    def _shifted_moment(self, order: int, shift: Values, scale: Values) -> Values:
-        """E[(shift + scale * Z) ** order]."""
-        total, *terms = binomial_terms(order, shift, scale)
-        for k, term in enumerate(terms, 1):
-            if np.any(term):
-                total = total + term * self._standard_moment(k)
-        divergent = np.nan if order % 2 else np.inf + 0 * shift
-        return np.where(order < self._tail_index(), total, divergent)
+    def _standard_logpdf(self, z: Array) -> Array:
+        return self._log_density(z, self.power, self._shape)
 
     def _standard_moment(self, order: int) -> Array:
         def integrand(v: Array, side: Array, power: Array, shape: Array) -> Array:
-            return order * np.log(v) + self._standard_logpdf(side * v, power, shape)
+            return order * np.log(v) + self._log_density(side * v, power, shape)
 
         width = 1 / (1 + abs(self._shape))
         right, left = (
@@ -177,18 +161,16 @@ class UnivariateElliptical(Elliptical, Univariate):
         )
         return right + (-1) ** order * left
 
-    def _standard_grid(self, axes: int) -> Array:
-        """Points on both sides of 0 that crowd towards it, where the density may have a cusp."""
-        steps = np.linspace(0, 1, 1000).reshape(-1, *[1] * axes)
-        nearest = 1e-8 / (1 + abs(self._each(self._shape)))
-        side = nearest * (1e16 / nearest) ** steps
-        return np.concatenate([-side[::-1], side])
-
     def _mode_grid(self, axes: int) -> Array:
-        return self.loc + self.scale * self._standard_grid(axes)
+        """Points on both sides of `loc` that crowd towards it, where there may be a cusp."""
+        steps = np.linspace(0, 1, 1000).reshape(-1, *[1] * axes)
+        nearest = 1e-8 / (1 + abs(self._shape))
+        side = nearest * (1e16 / nearest) ** steps
+        return self.loc + self.scale * np.concatenate([-side[::-1], side])
 
     def _searched_modes(self) -> Array:
-        grid = self._standard_grid(len(self.batch_shape))
+        """Of the standard law, whose slope is known."""
+        grid = self._mode_grid(len(self.batch_shape))
         rising = self._slope(grid) > 0
         peaks = rising[:-1] & ~rising[1:]
         places = np.argsort(~peaks, axis=0, kind="stable")[: peaks.sum(axis=0).max(initial=0)]
@@ -198,4 +180,4 @@ class UnivariateElliptical(Elliptical, Univariate):
             rising = self._slope(middle) > 0
             low, high = np.where(rising, middle, low), np.where(rising, high, middle)
         z = np.where(low * high > 0, low, 0.0)
-        return np.where(np.take_along_axis(peaks, places, 0), self.loc + self.scale * z, np.nan)
+        return np.where(np.take_along_axis(peaks, places, 0), z, np.nan)

@@ -10,7 +10,14 @@ import numpy as np
 from skewkit.core.arrays import Array, frozen
 from skewkit.core.errors import DataError
 from skewkit.core.text import counted
-from skewkit.distributions.base import Distribution, Multivariate, Univariate, quietly, shown
+from skewkit.distributions.base import (
+    Distribution,
+    Multivariate,
+    Univariate,
+    elements_at,
+    quietly,
+    shown,
+)
 from skewkit.distributions.parameters import Parameter, Values, common_shape
 from skewkit.numerics.logs import log_mean, log_mean_probability
 
@@ -135,7 +142,7 @@ class Mixture(Distribution):
     def _select(self, shape: tuple[int, ...], chosen: Array) -> Any:
         if not self.batch_shape:
             return self
-        weights = [np.broadcast_to(share, shape).flat[chosen] for share in self._shares()]
+        weights = [elements_at(share, shape, chosen) for share in self._shares()]
         return self._mapped(
             lambda each: each._select(shape, chosen) if each.batch_shape else each,
             np.stack(weights, axis=-1),

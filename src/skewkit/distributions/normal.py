@@ -35,15 +35,15 @@ class NormalTails(ScaleMixture):
 
 
 class UnivariateNormalTails(NormalTails, UnivariateScaleMixture):
-    def _standard_logpdf(self, z: Array, shape: Values) -> Array:
-        return elementwise(skew_normal.logpdf, z, shape)
+    def _standard_logpdf(self, z: Array) -> Array:
+        return elementwise(skew_normal.logpdf, z, self._shape)
 
-    def _standard_logcdf(self, z: Array, shape: Values) -> Array:
-        return elementwise(skew_normal.logcdf, z, shape)
+    def _standard_log_tail(self, z: Array, upper: bool) -> Array:
+        return self._unstretched_log_tail(z, upper)
 
-    def _quantile(self, q: Array, upper: bool) -> Array:
+    def _standard_quantile(self, q: Array, upper: bool) -> Array:
         sign = -1 if upper else 1
-        return self.loc + sign * self.scale * elementwise(skew_normal.ppf, q, sign * self._shape)
+        return sign * elementwise(skew_normal.ppf, q, sign * self._shape)
 
 
 class Normal(UnivariateNormalTails):
@@ -52,18 +52,23 @@ class Normal(UnivariateNormalTails):
     family = "normal"
     parameters = (LOC, SCALE)
 
-    def _standard_logpdf(self, z: Array, shape: Values) -> Array:
+    def _standard_logpdf(self, z: Array) -> Array:
         return -0.5 * z * z - LOG_2PI / 2
 
-    def _standard_logcdf(self, z: Array, shape: Values) -> Array:
+    def _standard_log_tail(self, z: Array, upper: bool) -> Array:
         from scipy.special import log_ndtr
 
-        return log_ndtr(z)
+        return log_ndtr(-z if upper else z)
 
-    def _quantile(self, q: Array, upper: bool) -> Array:
+    def _tail(self, x: Array, upper: bool) -> Array:
+        from scipy.special import ndtr
+
+        return ndtr((self.loc - x if upper else x - self.loc) / self.scale)
+
+    def _standard_quantile(self, q: Array, upper: bool) -> Array:
         from scipy.special import ndtri
 
-        return self.loc + (-self.scale if upper else self.scale) * ndtri(q)
+        return -ndtri(q) if upper else ndtri(q)
 
     def _log_hazard(self, x: Array) -> Array:
         from scipy.special import erfcx

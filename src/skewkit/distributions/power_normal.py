@@ -6,7 +6,8 @@ from skewkit.core.arrays import Array
 from skewkit.distributions.elliptical import UnivariateElliptical
 from skewkit.distributions.parameters import LOC, SCALE, Parameter, Values
 from skewkit.numerics.bimodal import log_shortfall
-from skewkit.numerics.elementary import LOG_2
+from skewkit.numerics.elementwise import patched
+from skewkit.numerics.logs import log_complement
 
 __all__ = ["PowerNormal"]
 
@@ -17,7 +18,7 @@ class PowerNormal(UnivariateElliptical):
     family = "power-normal"
     parameters = (LOC, SCALE, Parameter("power", low=0.0, typical=(0.3, 5.0), axes=1))
 
-    def _standard_logpdf(self, z: Array, power: Values, shape: Values) -> Array:
+    def _log_density(self, z: Array, power: Values, shape: Values) -> Array:
         log_pdf, _, log_cdf, cdf_slope = self.bases[0].evaluate(z)
         # On the left, log f and log F grow together, and their difference would lose its digits.
         log_ratio = np.where((z < 0) & (z > -np.inf), np.log(cdf_slope), log_pdf - log_cdf)
@@ -27,19 +28,23 @@ class PowerNormal(UnivariateElliptical):
         _, pdf_slope, _, cdf_slope = self.bases[0].evaluate(z)
         return pdf_slope + (self.power - 1) * cdf_slope
 
-    def _log_tail(self, x: Array, upper: bool) -> Array:
-        z = (x - self.loc) / self.scale
-        lower = self.power * self.bases[0].logcdf(z)
+    def _standard_log_tail(self, z: Array, upper: bool) -> Array:
+        def far_up(z: Array, power: Array) -> Array:
+            return np.log(power) + log_shortfall(self.bases[0], z, power)
+
+        lower = np.asarray(self.power * self.bases[0].logcdf(z))
         if not upper:
-            return np.asarray(lower)
-        small = np.log(self.power) + log_shortfall(self.bases[0], z, self.power)
-        return np.where(lower < -LOG_2, np.log1p(-np.exp(lower)), small)
+            return lower
+        return patched(log_complement(lower), lower > -1e-280, far_up, z, self.power)
+
+    def _tail(self, x: Array, upper: bool) -> Array:
+        lower = self._log_tail(x, upper=False)
+        return 0.0 - np.expm1(lower) if upper else np.exp(lower)
 
     def _tail_index(self) -> Values:
         return self.bases[0].df * np.minimum(self.power, 1)
 
-    def _quantile(self, q: Array, upper: bool) -> Array:
+    def _standard_quantile(self, q: Array, upper: bool) -> Array:
         if self.bases[0].df < np.inf:  # A small power reaches further than the t's quantile does.
-            return super()._quantile(q, upper)
-        z = self.bases[0].quantile((np.log1p(-q) if upper else np.log(q)) / self.power)
-        return np.asarray(self.loc + self.scale * z)
+            return super()._standard_quantile(q, upper)
+        return self.bases[0].quantile((np.log1p(-q) if upper else np.log(q)) / self.power)

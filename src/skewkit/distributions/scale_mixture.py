@@ -12,8 +12,10 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
-from skewkit.distributions.base import Distribution, Univariate, binomial_terms
+from skewkit.distributions.base import Distribution, LocationScale
 from skewkit.distributions.parameters import Values
+from skewkit.numerics import skew_normal
+from skewkit.numerics.elementwise import elementwise
 from skewkit.numerics.generators import log_generator
 
 HALF_NORMAL_MEAN = math.sqrt(2 / math.pi)
@@ -74,35 +76,23 @@ class ScaleMixture(Distribution):
         return value
 
 
-class UnivariateScaleMixture(ScaleMixture, Univariate):
-    loc: Values = 0.0
-    scale: Values = 1.0
-
-    @abstractmethod
-    def _standard_logcdf(self, z: Array, shape: Values) -> Array:
-        """log P(X <= z) at loc 0, scale 1 and the given shape."""
-
-    def _standard_logpdf(self, z: Array, shape: Values) -> Array:
+class UnivariateScaleMixture(ScaleMixture, LocationScale):
+    def _standard_logpdf(self, z: Array) -> Array:
         near = np.clip(z, -FAR, FAR)
-        return self._log_generator(near * near, shape * near if self._skewed else None, abs(z))
+        return self._log_generator(
+            near * near, self._shape * near if self._skewed else None, abs(z)
+        )
 
-    def _logpdf(self, x: Array) -> Array:
-        return self._standard_logpdf((x - self.loc) / self.scale, self._shape) - np.log(self.scale)
+    def _unstretched_log_tail(self, z: Array, upper: bool) -> Array:
+        """A tail of the skew-normal Z."""
+        return elementwise(skew_normal.logcdf, *self._mirrored(z, upper))
 
-    def _log_tail(self, x: Array, upper: bool) -> Array:
-        if upper:
-            return self._standard_logcdf((self.loc - x) / self.scale, -self._shape)
-        return self._standard_logcdf((x - self.loc) / self.scale, self._shape)
-
-    def _anchor(self) -> tuple[Values, Values]:
-        return self.loc, self.scale
+    def _mirrored(self, z: Array, upper: bool) -> tuple[Array, Values]:
+        """The point and the shape whose lower tail is this tail."""
+        return (-z, -self._shape) if upper else (z, self._shape)
 
     def _modes(self) -> Array:
         return super()._modes() if np.any(self._shape) else self._each(self.loc)[None]
-
-    def _mode_grid(self, axes: int) -> Array:
-        standard = type(self)(**self.state() | {"loc": 0.0, "scale": 1.0})
-        return self.loc + self.scale * Univariate._mode_grid(standard, axes)
 
     def _normal_shares(self) -> tuple[Values, Values]:
         """The weights of |N| and of an independent N in the skew-normal Z."""
@@ -114,25 +104,16 @@ class UnivariateScaleMixture(ScaleMixture, Univariate):
         if self._skewed:
             folded, plain = self._normal_shares()
             z = folded * abs(generator.standard_normal(size)) + plain * z
-        return self.loc + self.scale * z * self._draw_stretch(generator, size)
+        return self.loc + self.scale * self._draw_stretch(generator, size) * z
 
-    def _moment(self, order: int, about: Values, unit: Values) -> Values:
-        return self._shifted_moment(order, (self.loc - about) / unit, self.scale / unit)
-
-    def _central_moment(self, order: int) -> Values:
-        return self._shifted_moment(order, -self._shifted_moment(1, 0.0, 1.0), 1.0)
-
-    def _shifted_moment(self, order: int, shift: Values, scale: Values) -> Values:
-        """E[(shift + scale * stretch * Z) ** order]."""
-        folded, plain = self._normal_shares()
-        moments = [1.0, HALF_NORMAL_MEAN * folded]  # of Z, each from an earlier one by parts
-        odd_part = moments[1]
-        for power in range(2, order + 1):
-            moments.append((power - 1) * moments[power - 2])
-            if power % 2:
-                odd_part = odd_part * (power - 2) * plain**2
-                moments[power] = moments[power] + odd_part
-        terms = enumerate(binomial_terms(order, shift, scale))
-        total = sum(term * moments[power] * self._stretch_moment(power) for power, term in terms)
-        divergent = np.nan if order % 2 else np.inf + 0 * shift
-        return np.where(order < self._tail_index(), total, divergent)
+    def _standard_moment(self, order: int) -> Values:
+        # Each moment of the skew-normal comes from the last but one, by parts.
+        if order % 2:
+            folded, plain = self._normal_shares()
+            moment = added = HALF_NORMAL_MEAN * folded
+            for power in range(3, order + 1, 2):
+                added = added * (power - 2) * plain**2
+                moment = (power - 1) * moment + added
+        else:
+            moment = float(math.prod(range(1, order, 2)))
+        return moment * self._stretch_moment(order)

@@ -6,8 +6,6 @@ from skewkit.core.arrays import Array
 from skewkit.distributions.multivariate_scale_mixture import MultivariateScaleMixture
 from skewkit.distributions.parameters import LOC, SCALE, SCATTER, SHAPE, Parameter, Values
 from skewkit.distributions.scale_mixture import ScaleMixture, UnivariateScaleMixture
-from skewkit.numerics import skew_normal
-from skewkit.numerics.elementwise import elementwise
 from skewkit.numerics.generators import SLASH
 
 __all__ = ["MultivariateSkewSlash", "MultivariateSlash", "SkewSlash", "Slash"]
@@ -30,14 +28,13 @@ class SlashTails(ScaleMixture):
 
 
 class UnivariateSlashTails(SlashTails, UnivariateScaleMixture):
-    def _standard_logcdf(self, z: Array, shape: Values) -> Array:
+    def _standard_log_tail(self, z: Array, upper: bool) -> Array:
         # By parts, the cdf is the skew-normal's less z pdf(z) / (2 df).
-        extra = np.log(abs(z)) + self._standard_logpdf(z, shape) - np.log(self._tail_index())
+        extra = np.log(abs(z)) + self._standard_logpdf(z) - np.log(self._tail_index())
         extra = np.where(np.isinf(z), -np.inf, extra)
-        normal = elementwise(skew_normal.logcdf, z, shape)
-        return np.where(
-            z > 0, normal + np.log1p(-np.exp(extra - normal)), np.logaddexp(normal, extra)
-        )
+        normal = self._unstretched_log_tail(z, upper)
+        lessened = normal + np.log1p(-np.exp(extra - normal))
+        return np.where((z < 0) if upper else (z > 0), lessened, np.logaddexp(normal, extra))
 
 
 class Slash(UnivariateSlashTails):

@@ -53,8 +53,8 @@ class StudentTails(ScaleMixture):
 
 
 class UnivariateStudentTails(StudentTails, UnivariateScaleMixture):
-    def _standard_logcdf(self, z: Array, shape: Values) -> Array:
-        return elementwise(skew_t.logcdf, z, shape, self._finite_df())
+    def _standard_log_tail(self, z: Array, upper: bool) -> Array:
+        return elementwise(skew_t.logcdf, *self._mirrored(z, upper), self._finite_df())
 
 
 class StudentT(UnivariateStudentTails):
@@ -63,15 +63,20 @@ class StudentT(UnivariateStudentTails):
     family = "t"
     parameters = (LOC, SCALE, DF)
 
-    def _standard_logcdf(self, z: Array, shape: Values) -> Array:
+    def _standard_log_tail(self, z: Array, upper: bool) -> Array:
         if np.size(z) > 1000 and not np.ndim(self.df) and 1 <= self.df <= 1e9:  # Worth a table.
-            return Symmetric("t", float(self.df)).logcdf(z)
-        return super()._standard_logcdf(z, shape)
+            return Symmetric("t", float(self.df)).logcdf(-z if upper else z)
+        return super()._standard_log_tail(z, upper)
 
     def _rough_quantile(self, q: Array, upper: bool) -> Array:
         from scipy.special import stdtrit
 
-        return self.loc + (-self.scale if upper else self.scale) * stdtrit(self.df, q)
+        return -stdtrit(self.df, q) if upper else stdtrit(self.df, q)
+
+    def _rough_is_exact(self, q: Array) -> bool:
+        # scipy's own formulas for 4 and 6 degrees of freedom cancel near the median.
+        cancels = ((self.df == 4) | (self.df == 6)) & (abs(q - 0.5) < 0.02) & (q != 0.5)
+        return bool(((q >= 1e-30) & (q < 1) & (self.df >= 1) & ~cancels).all())
 
 
 class SkewT(UnivariateStudentTails, Centred):
@@ -79,6 +84,7 @@ class SkewT(UnivariateStudentTails, Centred):
 
     family = "skew-t"
     parameters = (LOC, SCALE, SHAPE, DF)
+    _costly_tails = True
     shape: Values = 0.0
 
 

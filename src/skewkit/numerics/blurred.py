@@ -8,20 +8,17 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.polynomial import chebyshev
 
 from skewkit.core.arrays import Array
 from skewkit.core.plain import Plain
 from skewkit.numerics import bimodal
+from skewkit.numerics.logs import log_complement
 from skewkit.numerics.symmetric import Symmetric
+from skewkit.numerics.tables import LogTable
 
-_TERMS = 20
-_NODES = chebyshev.chebpts1(_TERMS)
-_TO_SERIES = np.linalg.inv(chebyshev.chebvander(_NODES, _TERMS - 1)).T
 _EDGES = (0.0, 1.0, 2.0, 3.0, 4.0, 6.0, 10.0, 18.0)
 _TOLERANCE = 1e-11
 _HALVINGS = 12
-_UNDERFLOW = -750.0
 
 
 @dataclass(frozen=True)
@@ -60,11 +57,11 @@ class Blurred(Plain):
     def logcdf(self, s: Array) -> Array:
         """log P(s)."""
         left = self._left(abs(s))
-        return left if self._even else np.where(s > 0, np.log1p(-np.exp(left)), left)
+        return left if self._even else np.where(s > 0, log_complement(left), left)
 
     def logsf(self, s: Array) -> Array:
         """log(1 - P(s))."""
-        return np.log(-np.expm1(self.logcdf(s))) if self._even else self.logcdf(-s)
+        return log_complement(self.logcdf(s)) if self._even else self.logcdf(-s)
 
     def logcdf_slope(self, s: Array) -> Array:
         step = 1e-4 * (1 + abs(s))
@@ -73,10 +70,10 @@ class Blurred(Plain):
     def _left(self, h: Array) -> Array:
         """log P(-h). Past the table it goes on as a power of h if it is vast, else as a log."""
         table, u = _tabulate(self), np.log1p(h)
-        end = table[0][-1]
-        value = _look_up(*table, np.minimum(u, end))
+        end = table.edges[-1]
+        value = table.at(np.minimum(u, end))[0]
         if np.any(u > end):
-            before, last = _look_up(*table, np.array([end - 1, end]))
+            before, last = table.at(np.array([end - 1, end]))[0]
             vast = last < -1e13
             far = (
                 last * (last / before) ** (u - end) if vast else last + (last - before) * (u - end)
@@ -86,30 +83,7 @@ class Blurred(Plain):
 
 
 @lru_cache(maxsize=512)
-def _tabulate(blurred: Blurred) -> tuple[Array, Array]:
-    """Panels' edges in log(1 + h), and (terms, panels): Chebyshev series of asinh(log P(-h))."""
+def _tabulate(blurred: Blurred) -> LogTable:
+    """log P(-h) against log(1 + h)."""
     edges = np.array([*_EDGES, np.log(1e16 * blurred._spread)])
-    low, size = edges[:-1], np.diff(edges)
-    starts, kept = [], []
-    for halvings in range(_HALVINGS + 1):
-        logs = blurred.integrated(-np.expm1(low[:, None] + size[:, None] * (1 + _NODES) / 2))
-        series = np.arcsinh(logs) @ _TO_SERIES
-        rough = abs(series[:, -2:]).sum(axis=1) > _TOLERANCE
-        rough &= (logs.max(axis=1) > _UNDERFLOW) & (halvings < _HALVINGS)
-        starts += [*low[~rough]]
-        kept += [*series[~rough]]
-        if not rough.any():
-            break
-        low, size = low[rough], size[rough] / 2
-        low, size = np.append(low, low + size), np.tile(size, 2)
-    order = np.argsort(starts)
-    return np.append(np.take(starts, order), edges[-1]), np.array(kept)[order].T.copy()
-
-
-def _look_up(edges: Array, series: Array, u: Array) -> Array:
-    panel = np.searchsorted(edges[1:-1], u)
-    x = 2 * (u - edges[panel]) / np.diff(edges)[panel] - 1
-    later = latest = 0.0
-    for terms in series[:0:-1]:  # Clenshaw's recurrence
-        later, latest = terms[panel] + 2 * x * later - latest, later
-    return np.sinh(series[0][panel] + x * later - latest)
+    return LogTable.of(lambda u: blurred.integrated(-np.expm1(u)), edges, _TOLERANCE, _HALVINGS)

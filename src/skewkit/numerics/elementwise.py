@@ -1,6 +1,7 @@
-"""Applying a compiled kernel to arrays that broadcast."""
+"""Applying a kernel or a formula to arrays that broadcast."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,3 +31,13 @@ def elementwise(function: Callable[..., None], *arguments: ArrayLike, results: i
 
     in_parallel(fill, range(0, flat.shape[1], _CHUNK))
     return out
+
+
+def patched(values: Array, where: Array, formula: Callable[..., Array], *arguments: Any) -> Array:
+    """`np.where(where, formula(*arguments), values)`, with the formula run only where needed."""
+    if not where.any():
+        return values
+    values, where, *spread = np.broadcast_arrays(values, where, *arguments)
+    values = values.copy()
+    values[where] = formula(*(each[where] for each in spread))
+    return values

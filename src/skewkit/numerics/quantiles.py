@@ -43,29 +43,44 @@ def invert_tail(
     width. All broadcast to the shape of `q`. A quantile beyond the largest float is infinite.
     """
     out = np.full(q.size, np.nan)
-    flat = q.ravel()
-    smaller = np.minimum(flat, 1 - flat)
-    for side in (False, True):
-        chosen = np.flatnonzero(((flat > 0.5) == (side != upper)) & (smaller >= 0))
-        if not len(chosen):
-            continue
-        low, high, centre, width, x = (
-            np.broadcast_to(each, q.shape).ravel()[chosen].astype(float, copy=False)
-            if np.ndim(each)
-            else np.full(len(chosen), each, float)
-            for each in (*support, *anchor, np.nan if guess is None else guess)
-        )
-        # An upper tail is the lower tail of the mirror image.
-        low, high, centre, x = (-high, -low, -centre, -x) if side else (low, high, centre, x)
-        root = _solve(evaluate, side, chosen, np.log(smaller[chosen]), low, high, centre, width, x)
-        out[chosen] = 0.0 - root if side else root
-    return out.reshape(q.shape)
+    smaller, above = np.minimum(q, 1 - q).ravel(), (q.ravel() > 0.5) != upper
+    sides = [np.flatnonzero((above == side) & (smaller >= 0)) for side in (False, True)]
+
+    def at(values: Any, chosen: Array) -> Any:
+        return np.broadcast_to(values, q.shape).ravel()[chosen] if np.ndim(values) else values
+
+    for side, chosen in enumerate(sides):
+        if guess is not None and len(chosen):  # One step of Newton's method perfects a good guess.
+            x, low, high, centre, width = (at(v, chosen) for v in (guess, *support, *anchor))
+            tail, density = evaluate(x + np.zeros(len(chosen)), chosen, bool(side))
+            error = np.log(smaller[chosen]) - tail
+            move = error * np.exp(tail - density)
+            out[chosen] = x = x - move if side else x + move
+            slight = (abs(error) < 1e-7) & (abs(move) < 1e-7 * (abs(x - centre) + width))
+            sides[side] = chosen[~(slight & (low < x) & (x < high))]
+    if not len(chosen := np.concatenate(sides)):
+        return out.reshape(q.shape)
+
+    # An upper tail is the lower tail of the mirror image.
+    sign = np.where(above[chosen], -1.0, 1.0)
+    low, high, centre, width, x = (
+        sign * at(each, chosen) for each in (*support, *anchor, np.nan if guess is None else guess)
+    )
+
+    def mirrored(x: Array, active: Array) -> Array:
+        logs, split = np.empty((2, len(x))), np.searchsorted(active, len(sides[0]))
+        for side, part in (False, slice(split)), (True, slice(split, None)):
+            if len(points := -x[part] if side else x[part]):
+                logs[0, part], logs[1, part] = evaluate(points, chosen[active[part]], side)
+        return logs
+
+    bracket = np.minimum(low, high), np.maximum(low, high)
+    out[chosen] = sign * _solve(mirrored, np.log(smaller[chosen]), *bracket, centre, abs(width), x)
+    return out.reshape(q.shape) + 0.0  # The mirror image of 0 is not -0.
 
 
 def _solve(
-    evaluate: Evaluate,
-    mirrored: bool,
-    chosen: Array,
+    evaluate: Callable[[Array, Array], Array],
     target: Array,
     low: Array,
     high: Array,
@@ -92,7 +107,7 @@ def _solve(
             active, x, target, low, high, centre, width, previous, earlier = (
                 each[going] for each in state
             )
-        tail, density = evaluate(-x if mirrored else x, chosen[active], mirrored)
+        tail, density = evaluate(x, active)
         below = tail < target
         low, high = np.where(below, x, low), np.where(below, high, x)
 
@@ -107,7 +122,6 @@ def _solve(
         inside = (low < proposal) & (proposal < high)
         slight = inside & (abs(step) < 1e-3)  # Between far humps, a tiny error asks for a leap.
         settled = slight & (error < 1e-8) & (error < 1e-3 * previous) & (previous < 1)
-        settled |= guessed[active] & inside & (error < 1e-8) & (abs(step) < 1e-8)
         exact = (error < 2e-14) | ((x + move == x) & (error < 1e-3))
         polished, done = np.where(slight & (error > 5e-16), proposal, x), settled | exact
         root[active] = np.where(done, polished, np.where(low == -np.inf, low, high))

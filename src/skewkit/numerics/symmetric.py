@@ -15,6 +15,7 @@ from skewkit.core.arrays import Array
 from skewkit.core.plain import Plain
 from skewkit.numerics.elementary import LOG_2, LOG_2PI, NORMAL_PEAK, exp, log, log1p, scaled_tail
 from skewkit.numerics.jit import kernel
+from skewkit.numerics.logs import log_complement
 from skewkit.numerics.student import TERMS, student_factor, student_series, student_table
 
 NORMAL, STUDENT, LOGISTIC, LAPLACE = range(4)
@@ -39,6 +40,7 @@ _SERIES = 6 * _LANE
 WORK_SIZE = _SERIES + 2 * TERMS
 
 _FAR = 1e100  # Beyond this a square could overflow.
+_SHORT_RULE = np.polynomial.legendre.leggauss(3)
 
 
 @kernel
@@ -148,7 +150,7 @@ class Symmetric(Plain):
 
     def central(self, h: Array) -> Array:
         """P(|Z| < h). Near 0, where the cdf has lost its digits, it integrates the density."""
-        nodes, weights = np.polynomial.legendre.leggauss(3)
+        nodes, weights = _SHORT_RULE
         near = np.exp(self.evaluate(np.multiply.outer(h, (1 + nodes) / 2))[0]) @ weights * h
         return np.where(h < 0.01, near, -np.expm1(LOG_2 + self.logsf(h)))
 
@@ -156,9 +158,9 @@ class Symmetric(Plain):
         """The inverse of `logcdf`. For the t, only where neither tail is below 1e-50."""
         from scipy.special import ndtri_exp, stdtrit
 
-        kind, log_sf = KINDS[self.name], np.log(-np.expm1(log_cdf))
-        if kind == NORMAL:
+        if (kind := KINDS[self.name]) == NORMAL:
             return ndtri_exp(log_cdf)
+        log_sf = log_complement(log_cdf)
         if kind == LOGISTIC:
             return log_cdf - log_sf
         smaller = np.minimum(log_cdf, log_sf)

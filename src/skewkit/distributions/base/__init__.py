@@ -9,8 +9,10 @@ from skewkit.distributions.base.distribution import Distribution as Distribution
 from skewkit.distributions.base.distribution import Parametrised as Parametrised
 from skewkit.distributions.base.distribution import anchor_of as anchor_of
 from skewkit.distributions.base.distribution import binomial_terms as binomial_terms
+from skewkit.distributions.base.distribution import elements_at as elements_at
 from skewkit.distributions.base.distribution import elements_of as elements_of
 from skewkit.distributions.base.distribution import quietly as quietly
 from skewkit.distributions.base.distribution import shown as shown
+from skewkit.distributions.base.location_scale import LocationScale as LocationScale
 from skewkit.distributions.base.multivariate import Multivariate as Multivariate
 from skewkit.distributions.base.univariate import Univariate as Univariate

@@ -12,10 +12,13 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError, require_integer
 from skewkit.core.plain import Plain
 from skewkit.distributions.parameters import Parameter, Values, common_shape
+from skewkit.numerics.blocks import pieces
 from skewkit.numerics.threads import in_parallel, single_threaded_blas
 
 quietly = np.errstate(all="ignore")
 _CHUNK = 32768
+_DRAWN_TOGETHER = 8 * _CHUNK
+_MOST_DRAWS = 1_000_000_000
 
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(dataclasses.field,))
@@ -58,7 +61,7 @@ class Parametrised(Plain, ABC):
     def _select(self, shape: tuple[int, ...], chosen: Array) -> Self:
         """The elements at the flat positions `chosen`, once the batch is broadcast to `shape`."""
         picked = {
-            name: np.broadcast_to(value, shape).flat[chosen]
+            name: elements_at(value, shape, chosen)
             if isinstance(value, np.ndarray)
             else value._select(shape, chosen)
             for name, value in self.state().items()
@@ -114,16 +117,28 @@ class Distribution(Parametrised):
         `random_state` is a seed or a NumPy generator. Global random state is never used.
         """
         lengths = self.batch_shape if size is None else np.ravel(size).tolist()
-        shape = tuple(require_integer("size", length, 0) for length in lengths)
-        if common_shape({"size": shape, "parameters": self.batch_shape}) != shape:
-            raise DataError(f"size {shape} must end in the parameters' shape, {self.batch_shape}.")
+        shape, batch = tuple(require_integer("size", n, 0) for n in lengths), self.batch_shape
+        if batch and common_shape({"size": shape, "parameters": batch}) != shape:
+            raise DataError(f"size {shape} must end in the parameters' shape, {batch}.")
+        if math.prod(max(length, 1) for length in shape) * self.dim > _MOST_DRAWS:
+            raise DataError(f"rvs gives at most {_MOST_DRAWS:,} numbers at once; draw in batches.")
         try:
             generator = np.random.default_rng(random_state)
         except (TypeError, ValueError):
             raise DataError(
                 f"random_state must be a seed of 0 or more or a generator, not {random_state!r}."
             ) from None
-        return np.asarray(self._draw(generator, shape))[()]
+        count, own = math.prod(shape), (self.dim,) * self._point_axes
+        if count * self.dim <= _DRAWN_TOGETHER:
+            return np.asarray(self._draw(generator, shape))[()]
+        out = np.empty((count, *own))
+        for piece in pieces(count, _DRAWN_TOGETHER // self.dim):
+            out[piece] = self._piece(shape, piece)._draw(generator, (piece.stop - piece.start,))
+        return out.reshape(shape + own)
+
+    def _piece(self, shape: tuple[int, ...], piece: slice) -> Self:
+        """A run of the elements, once the batch is broadcast to `shape` and flattened."""
+        return self._select(shape, np.r_[piece]) if self.batch_shape else self
 
     def _map(self, formula: Callable[[Self, Array], Array], points: Array) -> Values:
         """`formula(self, points)`. Many points go in chunks, for the cache and for threads."""
@@ -136,13 +151,11 @@ class Distribution(Parametrised):
         flat, out = points.reshape(size, *own), np.empty(size)
 
         @quietly
-        def fill(first: int) -> None:
-            last = min(first + step, size)
-            law = self._select(shape, np.arange(first, last)) if self.batch_shape else self
-            out[first:last] = formula(law, flat[first:last])
+        def fill(piece: slice) -> None:
+            out[piece] = formula(self._piece(shape, piece), flat[piece])
 
         with single_threaded_blas():
-            in_parallel(fill, range(0, size, step))
+            in_parallel(fill, pieces(size, step))
         return out.reshape(shape)
 
     @abstractmethod
@@ -165,12 +178,20 @@ class Distribution(Parametrised):
         return 0.0, 1.0
 
 
+def elements_at(values: Array, shape: tuple[int, ...], chosen: Array) -> Array:
+    """The values at the flat positions `chosen`, once they are broadcast to `shape`."""
+    if values.shape == shape and values.flags.c_contiguous:
+        return values.ravel()[chosen]
+    return np.broadcast_to(values, shape).flat[chosen]
+
+
 def binomial_terms(order: int, shift: Values, scale: Values) -> list[Values]:
     """The coefficients of (shift + scale z) ** order, in rising powers of z."""
-    return [
-        float(math.comb(order, k)) * np.power(shift, order - k) * np.power(scale, k)
-        for k in range(order + 1)
-    ]
+    shifts, scales = [1.0], [1.0]
+    for _ in range(order):
+        shifts.append(shifts[-1] * shift)
+        scales.append(scales[-1] * scale)
+    return [float(math.comb(order, k)) * scales[k] * shifts[order - k] for k in range(order + 1)]
 
 
 def anchor_of(law: Distribution) -> tuple[Values, Values]:

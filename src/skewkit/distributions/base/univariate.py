@@ -16,7 +16,7 @@ from skewkit.numerics.modes import find_modes
 from skewkit.numerics.quantiles import TABLE_SHARES, interpolate_quantiles, invert_tail
 from skewkit.numerics.threads import in_parallel
 
-_SEARCHED_TOGETHER = 1024
+_SEARCHED_TOGETHER = 512
 
 
 class Univariate(Distribution):
@@ -48,7 +48,7 @@ class Univariate(Distribution):
     @quietly
     def sf(self, x: Values) -> Values:
         """P(X > x), accurate however small it is."""
-        return self._map(lambda law, at: np.exp(law._log_tail(at, upper=True)), self._points(x))
+        return self._map(lambda law, at: law._tail(at, upper=True), self._points(x))
 
     @quietly
     def hazard(self, x: Values) -> Values:
@@ -89,11 +89,11 @@ class Univariate(Distribution):
     @quietly
     def var(self) -> Values:
         """The variance: inf if it diverges, and NaN if there is no mean."""
-        return self._each(np.square(self._anchor()[1]) * self._central_moment(2))[()]
+        return self._each(np.square(self._moment_unit()) * self._central_moment(2))[()]
 
     @quietly
     def std(self) -> Values:
-        return self._each(self._anchor()[1] * np.sqrt(self._central_moment(2)))[()]
+        return self._each(self._moment_unit() * np.sqrt(self._central_moment(2)))[()]
 
     @quietly
     def skewness(self) -> Values:
@@ -139,8 +139,11 @@ class Univariate(Distribution):
     def _support(self) -> tuple[Values, Values]:
         return -np.inf, np.inf
 
+    def _tail(self, x: Array, upper: bool) -> Array:
+        return np.exp(self._log_tail(x, upper))
+
     def _cdf(self, x: Array) -> Array:
-        return np.exp(self._log_tail(x, upper=False))
+        return self._tail(x, upper=False)
 
     def _log_hazard(self, x: Array) -> Array:
         return self._logpdf(x) - self._log_tail(x, upper=True)
@@ -148,26 +151,33 @@ class Univariate(Distribution):
     def _mean(self) -> Array:
         return self._each(self._moment(1, 0.0, 1.0))
 
+    def _moment_unit(self) -> Values:
+        """A width in which to measure central moments, so that no power overflows."""
+        return self._anchor()[1]
+
     def _central_moment(self, order: int) -> Values:
-        """In units of the anchor's width, so that no power overflows."""
-        return self._moment(order, self._mean(), self._anchor()[1])
+        return self._moment(order, self._mean(), self._moment_unit())
 
     def _quantile(self, q: Array, upper: bool) -> Array:
+        if q.size > 3 * len(TABLE_SHARES) and not self.batch_shape:
+            guess: Array | None = interpolate_quantiles(*self._quantile_table, q, upper)
+        elif (guess := self._rough_quantile(q, upper)) is not None and self._rough_is_exact(q):
+            return np.asarray(guess)
         q = np.broadcast_to(q, np.broadcast_shapes(q.shape, self.batch_shape))
 
         def evaluate(x: Array, chosen: Array, side: bool) -> tuple[Array, Array]:
-            law = self._select(q.shape, chosen)
+            law = self._select(q.shape, chosen) if self.batch_shape else self
             return law._log_tail(x, side), law._logpdf(x)
 
-        if q.size > 3 * len(TABLE_SHARES) and not self.batch_shape:
-            guess: Array | None = interpolate_quantiles(*self._quantile_table, q, upper)
-        else:
-            guess = self._rough_quantile(q, upper)
         return invert_tail(evaluate, q, upper, self._support(), self._anchor(), guess)
 
     def _rough_quantile(self, q: Array, upper: bool) -> Array | None:
         """Where the search for quantiles sets out, if a formula is nearly right."""
         return None
+
+    def _rough_is_exact(self, q: Array) -> bool:
+        """Whether that formula is known to be good to 1e-12 at all of `q`."""
+        return False
 
     @cached_property
     def _quantile_table(self) -> tuple[Array, Array]:
@@ -182,8 +192,8 @@ class Univariate(Distribution):
         shape, size = self.batch_shape, math.prod(self.batch_shape)
         if size <= _SEARCHED_TOGETHER:
             return self._searched_modes()
-        chunks = [np.r_[piece] for piece in pieces(size, _SEARCHED_TOGETHER)]
-        found = in_parallel(quietly(lambda at: self._select(shape, at)._searched_modes()), chunks)
+        chunks = pieces(size, _SEARCHED_TOGETHER)
+        found = in_parallel(quietly(lambda at: self._piece(shape, at)._searched_modes()), chunks)
         modes = np.full((max(map(len, found)), size), np.nan)
         for chunk, own in zip(chunks, found, strict=True):
             modes[: len(own), chunk] = own
