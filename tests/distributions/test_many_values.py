@@ -53,3 +53,57 @@ def test_modes_of_a_long_batch():
     gaps = np.linspace(0, 3, 2200).reshape(2, -1)  # Only gaps above 2 give a second mode.
     some = np.s_[..., ::90]
     np.testing.assert_allclose(law(gaps).modes()[some], law(gaps[some]).modes(), atol=1e-7)
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        sk.SkewT(shape=-40, df=0.4),
+        sk.SkewT(shape=1e6, df=300),
+        sk.SkewBimodalPowerNormal(power=200, shape=3),
+        sk.SkewBimodalPowerNormal(power=0.2, shape=-1e4, base="t", skewing="laplace"),
+    ],
+    ids=repr,
+)
+def test_tabulated_tails_keep_their_digits(law):
+    x = np.sinh(np.linspace(-16, 16, 3001)) / 100
+    x = np.append(x, [np.inf, -np.inf, np.nan, 1e200, -1e200])
+    some = np.r_[0:3001:20, 3001 : len(x)]
+    for method in law.logcdf, law.logsf:
+        np.testing.assert_allclose(method(x)[some], method(x[some]), rtol=1e-10, atol=1e-300)
+
+
+@pytest.mark.parametrize(
+    ("form", "name"), [(sk.StudentT, "df"), (sk.Gamma, "shape")], ids=["t", "gamma"]
+)
+def test_quantiles_that_are_not_searched_for(form, name):
+    """One probability of 0 sends the whole call to the search."""
+    q = np.r_[RNG.random(60), np.geomspace(1e-30, 0.1, 30), 1 - np.geomspace(1e-15, 0.1, 15)]
+    q = np.r_[q, 0.5 + np.geomspace(1e-14, 0.01, 13)]
+    for value in 0.1, 0.7, 1, 2, 3, 4, 5, 6, 8, 20.5, 3000, 1e5, 1e7:
+        law = form(**{name: value})
+        for method in law.ppf, law.isf:
+            searched = method(np.append(q, 0))[:-1]
+            np.testing.assert_allclose(method(q), searched, rtol=1e-11, atol=2e-15 * (name == "df"))
+
+
+def test_many_draws_follow_their_own_laws():
+    loc = 100.0 * np.arange(3)
+    draws = sk.SkewNormal(loc=loc, shape=2).rvs((100_000, 3), 0)
+    np.testing.assert_allclose(draws.mean(axis=0), loc + np.sqrt(1.6 / np.pi), atol=0.01)
+    assert len(np.unique(draws)) == draws.size
+    rows = sk.MultivariateNormal(loc=loc).rvs((2, 50_000), 0)
+    np.testing.assert_allclose(rows.mean(axis=1), [loc, loc], atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("law", "size"),
+    [
+        (sk.Normal(), 10**12),
+        (sk.Normal(), (0, 10**30)),
+        (sk.MultivariateNormal(loc=[0] * 5), 10**9),
+    ],
+)
+def test_too_many_draws_are_refused(law, size):
+    with pytest.raises(sk.DataError, match="draw in batches"):
+        law.rvs(size)

@@ -94,7 +94,8 @@ class UnivariateBimodal(UnivariateElliptical):
         return np.where(long & (beyond > -LOG_2), from_within, from_beyond)
 
     def _rough_quantile(self, q: Array, upper: bool) -> Array:
-        """That of the law without its skew."""
+        if np.any(self._shape):
+            return np.array(np.nan)
         return (-1 if upper else 1) * bimodal.quantile(self.bases[0], q, self.power)
 
     def _draw(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:

@@ -45,6 +45,20 @@ class Lognormal(WarpedNormal):
             return super()._moment(order, about, unit)
         return np.exp(order * (self.mu - np.log(unit)) + np.square(order * self.sigma) / 2)
 
+    def _moment_unit(self) -> Values:
+        """The standard deviation."""
+        variance = np.square(self.sigma)
+        share = np.where(self.sigma < 1e-100, self.sigma, np.sqrt(-np.expm1(-variance)))
+        return np.exp(self.mu + variance + np.log(share))
+
+    def _central_moment(self, order: int) -> Values:
+        if order == 2:
+            return 1.0
+        spread = np.expm1(np.square(self.sigma))
+        if order == 3:
+            return (spread + 3) * np.sqrt(spread)
+        return 3 + spread * (16 + spread * (15 + spread * (6 + spread)))
+
 
 class KappaLognormal(WarpedNormal):
     """The law of `scale` exp_kappa(Y), where Y is normal with mean `mu` and deviation `sigma`.

@@ -93,7 +93,8 @@ class Mixture(Distribution):
         return shares / shares.sum(axis=-1, keepdims=True)
 
     def _component_logs(self, x: Array) -> Array:
-        logs = np.stack(np.broadcast_arrays(*(each._logpdf(x) for each in self.components)), -1)
+        own = (each._map(type(each)._logpdf, x) for each in self.components)
+        logs = np.stack(np.broadcast_arrays(*own), axis=-1)
         return np.where(self.weights > 0, logs, -np.inf)
 
     def _pulled_in(self, x: Array, logs: Array) -> Array:

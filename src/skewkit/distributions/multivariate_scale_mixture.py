@@ -9,14 +9,14 @@ import numpy as np
 
 from skewkit.core.arrays import Array, frozen
 from skewkit.core.errors import DataError
-from skewkit.distributions.base import Distribution, Multivariate
+from skewkit.distributions.base import Distribution, Multivariate, quietly
 from skewkit.distributions.parameters import Values
 from skewkit.distributions.registry import law_for
 from skewkit.distributions.scale_mixture import FAR, HALF_NORMAL_MEAN, ScaleMixture
-from skewkit.numerics.blocks import pieces
+from skewkit.numerics.generators import NORMAL
 from skewkit.numerics.orthants import orthant_probability
+from skewkit.numerics.threads import in_parallel
 
-_BLOCK = 16384
 _CDF_COLUMNS = 100
 
 
@@ -50,7 +50,8 @@ class MultivariateScaleMixture(ScaleMixture, Multivariate):
 
     @cached_property
     def _whitener(self) -> Array:
-        return np.linalg.inv(self._root).T
+        """From offsets to independent standard coordinates."""
+        return np.linalg.inv(self._root) / self._scales
 
     @cached_property
     def _slant(self) -> Array:
@@ -60,27 +61,30 @@ class MultivariateScaleMixture(ScaleMixture, Multivariate):
     def _anchor(self) -> tuple[Values, Values]:
         return self.loc, self._scales
 
-    def _logpdf(self, x: Array) -> Array:
-        rows = x.reshape(-1, self.dim)
-        value = np.empty(len(rows))
-        for some in pieces(len(rows), _BLOCK):
-            value[some] = self._block_logpdf(rows[some])
-        value -= np.log(self._scales * self._root.diagonal()).sum()
-        return value.reshape(x.shape[:-1])
+    @cached_property
+    def _log_determinant(self) -> float:
+        """Of the square root of `scatter`."""
+        return float(np.log(self._scales * self._root.diagonal()).sum())
 
-    def _block_logpdf(self, rows: Array) -> Array:
-        z = (rows - self.loc) / self._scales
-        reach = abs(z).max()
-        if not reach <= FAR:
+    def _logpdf(self, x: Array) -> Array:
+        offsets, reach = x.reshape(-1, self.dim) - self.loc, np.float64(0)
+        if not (distance := self._distance(offsets)).max(initial=0) <= FAR**2:
+            z = offsets / self._scales
             reach = abs(z).max(axis=1)
             z = np.nan_to_num(z, nan=np.nan) * np.clip(FAR / reach, 1e-210, 1)[:, None]
-        white = z @ self._whitener
-        distance = np.einsum("ij,ij->i", white, white)
-        return self._log_generator(distance, z @ self._shape if self._skewed else None, reach)
+            distance = self._distance(offsets := z * self._scales)
+        projection = offsets @ (self._shape / self._scales) if self._skewed else None
+        value = self._log_generator(distance, projection, reach) - self._log_determinant
+        return value.reshape(x.shape[:-1])
+
+    def _distance(self, offsets: Array) -> Array:
+        """The squared Mahalanobis distance of each row."""
+        white = self._whitener @ offsets.T
+        return np.einsum("ij,ij->j", white, white)
 
     def _cdf(self, x: Array) -> Array:
-        rows = x.reshape(-1, self.dim)
-        return np.array([self._row_cdf(row) for row in rows]).reshape(x.shape[:-1])
+        rows = list(x.reshape(-1, self.dim))
+        return np.reshape(in_parallel(quietly(self._row_cdf), rows), x.shape[:-1])
 
     def _row_cdf(self, row: Array) -> float:
         z = (row - self.loc) / self._scales
@@ -89,14 +93,20 @@ class MultivariateScaleMixture(ScaleMixture, Multivariate):
         bounded = np.flatnonzero(z < np.inf)
         if not len(bounded):
             return 1.0
+        if len(bounded) == 1:
+            return self.marginal(bounded).cdf(row[bounded[0]])
         if len(bounded) > _CDF_COLUMNS:
             raise DataError(
                 f"cdf takes limits in at most {_CDF_COLUMNS} columns, not {len(bounded)}."
             )
-        law = self.marginal(bounded)
-        if len(bounded) == 1:
-            return law.cdf(row[bounded[0]])
-        return orthant_probability(z[bounded], law._root, law._slant, self._stretch_quantile)
+        limits, loadings = z[bounded], self._root[bounded]
+        stretch = None if self._kind == NORMAL else self._stretch_quantile
+        if not self._slant.any():
+            return orthant_probability(limits, loadings, 1.0, stretch)
+        # Skew is the condition that one more normal is below slant . W, which has chance 1/2.
+        tilt = np.append(-self._slant, 1.0)
+        loadings = np.vstack([np.c_[loadings, np.zeros(len(limits))], tilt / np.hypot.reduce(tilt)])
+        return orthant_probability(np.append(limits, 0.0), loadings, 2.0, stretch)
 
     def _draw(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
         white = generator.standard_normal((*size, self.dim))
@@ -104,7 +114,7 @@ class MultivariateScaleMixture(ScaleMixture, Multivariate):
         if self._skewed:
             kept = generator.standard_normal(size) < white @ self._slant
             stretch = np.where(kept, stretch, -stretch)
-        return self.loc + white @ self._root.T * self._scales * np.expand_dims(stretch, -1)
+        return self.loc + white @ (self._root.T * self._scales) * stretch[..., None]
 
     def _shift(self) -> Array:
         """The mean less loc."""

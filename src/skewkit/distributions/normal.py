@@ -17,6 +17,7 @@ from skewkit.numerics import skew_normal
 from skewkit.numerics.elementary import LOG_2PI
 from skewkit.numerics.elementwise import elementwise
 from skewkit.numerics.generators import NORMAL
+from skewkit.numerics.orthants import bivariate_normal_cdf
 
 __all__ = ["MultivariateNormal", "MultivariateSkewNormal", "Normal", "SkewNormal"]
 
@@ -94,6 +95,15 @@ class MultivariateNormal(NormalTails, MultivariateScaleMixture):
 
     family = "normal"
     parameters = (LOC, SCATTER)
+
+    def _cdf(self, x: Array) -> Array:
+        if self.dim != 2:
+            return super()._cdf(x)
+        z = (x - self.loc) / self._scales
+        chances = bivariate_normal_cdf(z[..., 0], z[..., 1], *self._root[1])
+        doubtful = ~(chances > 1e-10)
+        chances[doubtful] = super()._cdf(x[doubtful])
+        return chances
 
     def to_scipy(self) -> Any:
         from scipy.stats import Covariance, multivariate_normal

@@ -21,7 +21,7 @@ from skewkit.distributions.parameters import Values, as_numbers
 from skewkit.distributions.registry import law_for
 from skewkit.numerics import bimodal
 from skewkit.numerics.orthant_peaks import orthant_peaks
-from skewkit.numerics.orthants import sobol_points
+from skewkit.numerics.sobol import sobol_points, sobol_probability
 from skewkit.numerics.symmetric import Symmetric
 
 _CDF_COLUMNS = 100
@@ -107,8 +107,12 @@ class Tilted(Elliptical, Multivariate):
             return self.marginal(bounded).cdf(row[bounded[0]])
         if self.dim > _CDF_COLUMNS:
             raise DataError(f"cdf takes at most {_CDF_COLUMNS} columns, not {self.dim}.")
-        z = self._untilted(sobol_points(self.dim).T * shares)
-        return min(1.0, shares.prod() * np.exp(self._log_skew(self._argument(z))).mean())
+
+        def tilted(first: int, last: int) -> Array:
+            z = self._untilted(sobol_points(self.dim)[:, first:last].T * shares)
+            return shares.prod() * np.exp(self._log_skew(self._argument(z)))
+
+        return sobol_probability(tilted)
 
     def _standard_moment(self, orders: tuple[int, ...]) -> float:
         odd = any(order % 2 for order in orders)

@@ -1,7 +1,7 @@
 """A law seen through a rising warp."""
 
-import math
 from dataclasses import field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,12 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.distributions.base import Univariate, binomial_terms
 from skewkit.distributions.mixture import Mixture
-from skewkit.distributions.normal import Normal, UnivariateNormalTails
+from skewkit.distributions.normal import Normal
 from skewkit.distributions.parameters import Values, common_shape
+from skewkit.distributions.warped_moments import anchored_moments, latent_anchor
 from skewkit.distributions.warps import KappaWarp, LogWarp, Warp
 from skewkit.numerics import kappa_normal
 from skewkit.numerics.elementwise import elementwise
-from skewkit.numerics.integrals import log_integral
 from skewkit.numerics.modes import find_modes
 
 __all__ = ["Warped"]
@@ -37,8 +37,12 @@ class WarpedLaw(Univariate):
         batch_shape = common_shape({"law": base.batch_shape, **shapes})
         vars(self).update(_parts=(base, warp), _batch_shape=batch_shape)
 
+    @cached_property
+    def _lowest(self) -> Array:
+        return self._warp.inverse(-np.inf)
+
     def _latent(self, x: Array) -> Array:
-        return np.where(x < self._warp.inverse(-np.inf), -np.inf, self._warp.forward(x))
+        return np.where(x < self._lowest, -np.inf, self._warp.forward(x))
 
     def _logpdf(self, x: Array) -> Array:
         latent = self._base._logpdf(self._latent(x))
@@ -46,6 +50,9 @@ class WarpedLaw(Univariate):
 
     def _log_tail(self, x: Array, upper: bool) -> Array:
         return self._base._log_tail(self._latent(x), upper)
+
+    def _tail(self, x: Array, upper: bool) -> Array:
+        return self._base._tail(self._latent(x), upper)
 
     def _log_hazard(self, x: Array) -> Array:
         latent = self._base._log_hazard(self._latent(x))
@@ -61,12 +68,8 @@ class WarpedLaw(Univariate):
         low, high = self._base._support()
         return self._warp.inverse(low), self._warp.inverse(high)
 
-    def _latent_anchor(self) -> tuple[Values, Values]:
-        centre, width = self._base._anchor()
-        return np.maximum(centre, self._warp.pole), width
-
     def _anchor(self) -> tuple[Values, Values]:
-        centre, width = self._latent_anchor()
+        centre, width = latent_anchor(self._base, self._warp)
         return self._warp.inverse(centre), np.exp(self._warp.log_rise(centre, width))
 
     def _mode_grid(self, axes: int) -> Array:
@@ -88,7 +91,7 @@ class WarpedLaw(Univariate):
         grid = base._mode_grid(len(self.batch_shape))
         grid = np.broadcast_to(grid, (len(grid), *self.batch_shape))
         grid = np.maximum(grid, warp.pole + 1e-9 * width)
-        peaks = find_modes(lambda y: base._logpdf(y) - warp.log_rise(y, 1e-12 * width), grid)
+        peaks = find_modes(lambda y: base._logpdf(y) - warp.log_inverse_slope(y), grid)
         pole = grid.min(axis=0)
         peaks = np.sort(np.where(abs(peaks - pole) < 1e-3 * width, np.nan, peaks), axis=0)
         peaks[0] = np.where(np.isnan(peaks[0]), warp.pole, peaks[0])
@@ -110,48 +113,7 @@ class WarpedLaw(Univariate):
         return _shifted(moments, -moments[1], 1.0)
 
     def _anchored_moments(self, order: int) -> list[Values]:
-        """The moments up to `order` about the anchor, in units of its width."""
-        base, warp = self._base, self._warp
-        centre, width = base._anchor()
-        if order <= 2 and isinstance(base, UnivariateNormalTails) and isinstance(warp, LogWarp):
-            first, second = _log_skew_normal(np.log(warp.base) * width, base._normal_shares()[0])
-        elif order <= 2 and isinstance(base, Normal) and isinstance(warp, KappaWarp):
-            kernel = kappa_normal.relative_moments
-            first, second = elementwise(kernel, centre, width, warp.kappa, results=2)
-        else:
-            return [1.0, *(self._integrated(power) for power in range(1, order + 1))]
-        unit = np.exp(warp.log_rise(centre, -np.inf) - warp.log_rise(centre, width))
-        unit = np.where(first == np.inf, 1.0, unit)  # It may have underflowed.
-        moments: list[Values] = [1.0, self._each(first * unit), self._each(second * unit * unit)]
-        if len(extreme := np.flatnonzero(~(self._each(second) > 1e-290))):
-            law = self._select(self.batch_shape, extreme)
-            for power in range(1, order + 1):
-                np.put(moments[power], extreme, law._integrated(power))
-        return moments[: order + 1]
-
-    def _integrated(self, power: int) -> Array:
-        """One anchored moment, by quadrature on each side of the anchor."""
-        shape, base = self.batch_shape, self._base
-        centre, width = (self._each(each) for each in self._latent_anchor())
-        raised = centre - base._anchor()[0]
-        if "loc" in (state := base.state()):  # A narrow law keeps its digits near 0.
-            base = type(base)(**state | {"loc": 0.0})
-        origin, log_unit = base._anchor()[0] + raised, self._warp.log_rise(centre, width)
-
-        def integrand(distance: Array, side: Array, places: Array) -> Array:
-            chosen, step = places.astype(int), side * distance
-            rise = self._warp._select(shape, chosen).log_rise(centre.flat[chosen], step)
-            density = base._select(shape, chosen)._logpdf(origin.flat[chosen] + step)
-            return power * (rise - np.ravel(log_unit)[chosen]) + density
-
-        places, total = np.arange(centre.size).reshape(shape), 0.0
-        for side, end in zip((-1, 1), base._support(), strict=True):
-            far, further = (integrand(width * by, np.array(side), places) for by in (1e40, 1e80))
-            diverges = further - far > (1 + 1e-9) * math.log(1e-40)
-            length = np.where(diverges, width, np.maximum(side * (end - origin), 0))
-            part = np.exp(log_integral(integrand, width, length, side, places))
-            total = total + side**power * np.where(diverges, np.inf, part)
-        return np.asarray(total)
+        return [1.0, *anchored_moments(self._base, self._warp, self.batch_shape, order)]
 
 
 class Warped(WarpedLaw):
@@ -171,19 +133,6 @@ class Warped(WarpedLaw):
         if not isinstance(self.base, Univariate) or not isinstance(self.warp, Warp):
             raise DataError("Warped takes a univariate law and a warp, such as LogWarp().")
         self._view(self.base, self.warp)
-
-
-def _log_skew_normal(scale: Values, folded: Values) -> tuple[Values, Values]:
-    """The mean and the mean square of expm1(scale Z), for a skew-normal Z."""
-    from scipy.special import erf, log_ndtr
-
-    def log_generating(at: Values) -> Values:
-        z = folded * at
-        tilt = np.where(z > -1, np.log1p(erf(z / math.sqrt(2))), log_ndtr(z) + math.log(2))
-        return at * at / 2 + tilt
-
-    once, twice = log_generating(scale), log_generating(2 * scale)
-    return np.expm1(once), np.expm1(once) ** 2 + np.exp(2 * once) * np.expm1(twice - 2 * once)
 
 
 def _shifted(moments: list[Values], shift: Values, scale: Values) -> Values:

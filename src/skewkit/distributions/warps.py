@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.distributions.base import Parametrised, quietly
 from skewkit.distributions.parameters import SCALE, Parameter, Values
+from skewkit.numerics.elementwise import patched
 from skewkit.numerics.kappa import deform, log_cosh, log_ratio, undeform
 
 __all__ = ["KappaWarp", "LogWarp", "SqrtWarp"]
@@ -35,6 +37,10 @@ class Warp(Parametrised):
         """log(dy/dx), which a log density of y needs to become one of x."""
 
     @abstractmethod
+    def log_inverse_slope(self, y: Values) -> Array:
+        """log(dx/dy)."""
+
+    @abstractmethod
     def log_rise(self, y: Values, step: Values) -> Array:
         """log |inverse(y + step) - inverse(y)|, free of cancellation and overflow."""
 
@@ -50,18 +56,25 @@ class LogWarp(Warp):
     base: Values = math.e
     shift: Values = 0.0
 
+    @cached_property
+    def _is_log1p(self) -> bool:
+        return bool(np.all(self.shift == 1))
+
     @quietly
     def forward(self, x: Values) -> Array:
-        logs = np.log1p(x) if np.all(self.shift == 1) else np.log(np.add(x, self.shift))
+        logs = np.log1p(x) if self._is_log1p else np.log(np.add(x, self.shift))
         return logs / np.log(self.base)
 
     @quietly
     def inverse(self, y: Values) -> Array:
         logs = np.log(self.base) * y
-        return np.expm1(logs) if np.all(self.shift == 1) else np.exp(logs) - self.shift
+        return np.expm1(logs) if self._is_log1p else np.exp(logs) - self.shift
 
     def log_slope(self, x: Values) -> Array:
         return -np.log(self.base) * self.forward(x) - np.log(np.log(self.base))
+
+    def log_inverse_slope(self, y: Values) -> Array:
+        return np.log(self.base) * y + np.log(np.log(self.base))
 
     @quietly
     def log_rise(self, y: Values, step: Values) -> Array:
@@ -88,10 +101,19 @@ class KappaWarp(Warp):
         return log_cosh(self.kappa * log_ratio(x, self.scale)) - np.log(x)
 
     @quietly
+    def log_inverse_slope(self, y: Values) -> Array:
+        size = abs(self.kappa * y)
+        log_root = np.log(np.where(size < 1e100, np.sqrt(1 + size * size), size))
+        return np.log(self.scale) + undeform(y, self.kappa) - log_root
+
+    @quietly
     def log_rise(self, y: Values, step: Values) -> Array:
+        def short(step: Array, middle: Array, kappa: Array) -> Array:
+            return undeform(step / np.cosh(kappa * middle), kappa / 2)
+
         start, end = undeform(y, self.kappa), undeform(y + step, self.kappa)
-        short = undeform(step / np.cosh(self.kappa * (start + end) / 2), self.kappa / 2)
-        offset = np.where(abs(end - start) < 1, short, end - start)
+        cancels = abs(end - start) < np.minimum(1, 0.01 * abs(start))
+        offset = patched(end - start, cancels, short, step, (start + end) / 2, self.kappa)
         return np.log(self.scale) + start + _log_abs_expm1(offset)
 
 
@@ -111,6 +133,10 @@ class SqrtWarp(Warp):
     @quietly
     def log_slope(self, x: Values) -> Array:
         return -np.log(2 * np.sqrt(x))
+
+    @quietly
+    def log_inverse_slope(self, y: Values) -> Array:
+        return np.log(2 * y)
 
     @quietly
     def log_rise(self, y: Values, step: Values) -> Array:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from skewkit.core.arrays import Array
 from skewkit.numerics.elementary import exp, log, polynomial
+from skewkit.numerics.elementwise import patched
 from skewkit.numerics.jit import inlined, kernel
 
 # In powers of t**2: (sinh(t) / t - 1) / t**2, and (cosh(t) - sinh(t) / t) / t**2.
@@ -55,8 +56,8 @@ def log_cosh(t: ArrayLike) -> Array:
 def exp_excess(v: ArrayLike) -> Array:
     """exp(v) - 1 - v, without cancellation."""
     v = np.asarray(v)
-    series = v * v * np.polyval(_EXCESS_SERIES, v)
-    return np.where(abs(v) < 0.05, series, np.expm1(v) - v)
+    excess = np.expm1(v) - v
+    return patched(excess, abs(v) < 0.05, lambda v: v * v * np.polyval(_EXCESS_SERIES, v), v)
 
 
 @inlined

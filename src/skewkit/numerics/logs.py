@@ -1,6 +1,5 @@
 """Arithmetic on numbers that are held as logs."""
 
-import math
 from collections.abc import Sequence
 from functools import reduce
 from typing import Any
@@ -8,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.numerics.elementwise import patched
 
 
 @np.errstate(all="ignore")
 def log_complement(x: Any) -> Array:
     """log(1 - exp(x)), accurate for every x <= 0."""
-    return np.where(x < -math.log(2), np.log1p(-np.exp(x)), np.log(-np.expm1(x)))
+    less = np.expm1(x)
+    return patched(np.asarray(np.log(-less)), less < -0.9, lambda x: np.log1p(-np.exp(x)), x)
 
 
 def log_mean(logs: Sequence[Array], weights: Sequence[Any]) -> Array:

@@ -35,7 +35,7 @@ def invert_tail(
     upper: bool,
     support: tuple[Any, Any],
     anchor: tuple[Any, Any],
-    guess: Array | None = None,
+    guess: Any = np.nan,
 ) -> Array:
     """The points with probability `q` below them, or above them if `upper`.
 
@@ -49,8 +49,9 @@ def invert_tail(
     def at(values: Any, chosen: Array) -> Any:
         return np.broadcast_to(values, q.shape).ravel()[chosen] if np.ndim(values) else values
 
+    guessed = not np.isnan(guess).all()
     for side, chosen in enumerate(sides):
-        if guess is not None and len(chosen):  # One step of Newton's method perfects a good guess.
+        if guessed and len(chosen):  # One step of Newton's method perfects a good guess.
             x, low, high, centre, width = (at(v, chosen) for v in (guess, *support, *anchor))
             tail, density = evaluate(x + np.zeros(len(chosen)), chosen, bool(side))
             error = np.log(smaller[chosen]) - tail
@@ -63,9 +64,7 @@ def invert_tail(
 
     # An upper tail is the lower tail of the mirror image.
     sign = np.where(above[chosen], -1.0, 1.0)
-    low, high, centre, width, x = (
-        sign * at(each, chosen) for each in (*support, *anchor, np.nan if guess is None else guess)
-    )
+    low, high, centre, width, x = (sign * at(each, chosen) for each in (*support, *anchor, guess))
 
     def mirrored(x: Array, active: Array) -> Array:
         logs, split = np.empty((2, len(x))), np.searchsorted(active, len(sides[0]))

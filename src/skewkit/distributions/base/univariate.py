@@ -12,6 +12,7 @@ from skewkit.core.errors import DataError, require_integer
 from skewkit.distributions.base.distribution import Distribution, quietly
 from skewkit.distributions.parameters import Values, as_numbers, common_shape
 from skewkit.numerics.blocks import pieces
+from skewkit.numerics.elementwise import patched
 from skewkit.numerics.modes import find_modes
 from skewkit.numerics.quantiles import TABLE_SHARES, interpolate_quantiles, invert_tail
 from skewkit.numerics.threads import in_parallel
@@ -160,9 +161,12 @@ class Univariate(Distribution):
 
     def _quantile(self, q: Array, upper: bool) -> Array:
         if q.size > 3 * len(TABLE_SHARES) and not self.batch_shape:
-            guess: Array | None = interpolate_quantiles(*self._quantile_table, q, upper)
-        elif (guess := self._rough_quantile(q, upper)) is not None and self._rough_is_exact(q):
-            return np.asarray(guess)
+            guess = interpolate_quantiles(*self._quantile_table, q, upper)
+            guess = patched(guess, np.isnan(guess), lambda q: self._rough_quantile(q, upper), q)
+        else:
+            guess = np.asarray(self._rough_quantile(q, upper))
+            if self._rough_is_exact(q):
+                return guess
         q = np.broadcast_to(q, np.broadcast_shapes(q.shape, self.batch_shape))
 
         def evaluate(x: Array, chosen: Array, side: bool) -> tuple[Array, Array]:
@@ -171,9 +175,9 @@ class Univariate(Distribution):
 
         return invert_tail(evaluate, q, upper, self._support(), self._anchor(), guess)
 
-    def _rough_quantile(self, q: Array, upper: bool) -> Array | None:
-        """Where the search for quantiles sets out, if a formula is nearly right."""
-        return None
+    def _rough_quantile(self, q: Array, upper: bool) -> Values:
+        """Where the search for quantiles sets out, or NaN if no formula is nearly right."""
+        return np.nan
 
     def _rough_is_exact(self, q: Array) -> bool:
         """Whether that formula is known to be good to 1e-12 at all of `q`."""

@@ -11,7 +11,7 @@ from skewkit.fitting.families.power_normal.layout import Layout
 from skewkit.fitting.families.power_normal.sums import LOC, SCALE, SHAPE
 from skewkit.fitting.samples.sample import Sample
 from skewkit.numerics import bimodal
-from skewkit.numerics.orthants import sobol_points
+from skewkit.numerics.sobol import sobol_points
 
 
 def _shares(dim: int, split: float) -> tuple[Array, Array]:

@@ -1,0 +1,35 @@
+"""Means over the unit cube, by as many Sobol points as they need."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from skewkit.core.arrays import Array, frozen
+
+_FEWEST, _MOST = 2**12, 2**16
+_GROUPS = 8
+
+
+@lru_cache(maxsize=2)
+def sobol_points(dim: int) -> Array:
+    """The same scrambled Sobol points on every call, as (dim, points), clear of 0 and 1."""
+    from scipy.stats.qmc import Sobol
+
+    return frozen(Sobol(dim, rng=0).random(_MOST).T.copy() + 2.0**-31)
+
+
+def sobol_probability(values: Callable[[int, int], Array]) -> float:
+    """The mean of `values(first, last)`, a function at that run of the Sobol points.
+
+    The points are doubled until the means of eight equal runs agree. Three standard errors must be
+    below 1e-5, and below a thousandth of the probability and of its complement.
+    """
+    count, means = _FEWEST, values(0, _FEWEST).reshape(_GROUPS, -1).mean(axis=1)
+    while True:
+        mean = min(1.0, float(means.sum()) / _GROUPS)
+        error = 3 * float(np.hypot.reduce(means - mean)) / (_GROUPS * (_GROUPS - 1)) ** 0.5
+        if count == _MOST or error <= min(1e-5, 1e-3 * mean, 1e-3 * (1 - mean)):
+            return mean
+        added = values(count, 2 * count).reshape(_GROUPS // 2, -1).mean(axis=1)
+        count, means = 2 * count, np.append((means[::2] + means[1::2]) / 2, added)
