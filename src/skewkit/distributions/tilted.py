@@ -109,7 +109,7 @@ class Tilted(Elliptical, Multivariate):
             raise DataError(f"cdf takes at most {_CDF_COLUMNS} columns, not {self.dim}.")
 
         def tilted(first: int, last: int) -> Array:
-            z = self._untilted(sobol_points(self.dim)[:, first:last].T * shares)
+            z = self._untilted(sobol_points(self.dim, first, last).T * shares)
             return shares.prod() * np.exp(self._log_skew(self._argument(z)))
 
         return sobol_probability(tilted)

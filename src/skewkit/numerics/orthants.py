@@ -14,7 +14,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.numerics.elementary import NORMAL_PEAK, exp, log, polynomial, scaled_tail
 from skewkit.numerics.jit import inlined, kernel
-from skewkit.numerics.sobol import sobol_points, sobol_probability
+from skewkit.numerics.sobol import USUAL_POINTS, sobol_points, sobol_probability
 
 Quantile: TypeAlias = Callable[[Array], Array]
 
@@ -63,21 +63,22 @@ def orthant_probability(
     """
     limits, factor = limits.copy(), np.zeros((len(limits), len(limits)))
     _tightest_first(limits, loadings.copy(), factor)
-    points = sobol_points(len(limits))[int(stretch_quantile is not None) :]
+    dim, stretched = len(limits), stretch_quantile is not None
 
     def chances(first: int, last: int) -> Array:
-        out = np.full(last - first, weight)
-        shrink = _inverse_stretches(stretch_quantile, len(limits), first, last)
-        _multiply_chances(limits, factor, shrink, points, first, out)
+        out, points = np.full(last - first, weight), sobol_points(dim, first, last)
+        shrink = _inverse_stretches(stretch_quantile, dim, first, last)
+        _multiply_chances(limits, factor, shrink, points[int(stretched) :], out)
         return out
 
-    return sobol_probability(chances)
+    # Where points are cheap, a hard case may have more.
+    return sobol_probability(chances, USUAL_POINTS * (1 if stretched or dim > 12 else 8))
 
 
 @lru_cache(maxsize=16)
 def _inverse_stretches(quantile: Quantile | None, dim: int, first: int, last: int) -> Array:
     """Every row of limits needs the same, and a t's take longer than all the rest."""
-    shares = sobol_points(dim)[0, first:last]
+    shares = sobol_points(dim, first, last)[0]
     return 1 / quantile(shares) if quantile else np.ones_like(shares)
 
 
@@ -120,9 +121,9 @@ def _normal_cdf(z: float) -> float:
 
 @kernel
 def _multiply_chances(
-    limits: Array, factor: Array, shrink: Array, points: Array, first: int, out: Array
+    limits: Array, factor: Array, shrink: Array, points: Array, out: Array
 ) -> None:
-    """`out` has a multiple of `_BLOCK` values, one for each of the points from `first` on."""
+    """`out` has a multiple of `_BLOCK` values, one for each point."""
     white, work = np.empty((len(limits), _BLOCK)), np.empty(_BLOCK)
     for start in range(0, len(out), _BLOCK):
         product, own = out[start:], shrink[start:]
@@ -140,7 +141,7 @@ def _multiply_chances(
                 product[i] *= work[i]
             if k + 1 == len(limits):
                 break
-            shares, drawn = points[k, first + start :], white[k]
+            shares, drawn = points[k, start:], white[k]
             for i in range(_BLOCK):
                 work[i] = max(work[i] * shares[i], 1e-300)
             for i in range(_BLOCK):

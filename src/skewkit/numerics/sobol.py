@@ -7,19 +7,23 @@ import numpy as np
 
 from skewkit.core.arrays import Array, frozen
 
-_FEWEST, _MOST = 2**12, 2**16
+USUAL_POINTS = 2**16
+_FEWEST = 2**12
 _GROUPS = 8
 
 
-@lru_cache(maxsize=2)
-def sobol_points(dim: int) -> Array:
-    """The same scrambled Sobol points on every call, as (dim, points), clear of 0 and 1."""
+@lru_cache(maxsize=10)
+def sobol_points(dim: int, first: int = 0, last: int = USUAL_POINTS) -> Array:
+    """A run of the same scrambled Sobol points on every call: (dim, points), clear of 0 and 1."""
     from scipy.stats.qmc import Sobol
 
-    return frozen(Sobol(dim, rng=0).random(_MOST).T.copy() + 2.0**-31)
+    sequence = Sobol(dim, rng=0)
+    if first:
+        sequence.fast_forward(first)
+    return frozen(sequence.random(last - first).T.copy() + 2.0**-31)
 
 
-def sobol_probability(values: Callable[[int, int], Array]) -> float:
+def sobol_probability(values: Callable[[int, int], Array], most: int = USUAL_POINTS) -> float:
     """The mean of `values(first, last)`, a function at that run of the Sobol points.
 
     The points are doubled until the means of eight equal runs agree. Three standard errors must be
@@ -29,7 +33,7 @@ def sobol_probability(values: Callable[[int, int], Array]) -> float:
     while True:
         mean = min(1.0, float(means.sum()) / _GROUPS)
         error = 3 * float(np.hypot.reduce(means - mean)) / (_GROUPS * (_GROUPS - 1)) ** 0.5
-        if count == _MOST or error <= min(1e-5, 1e-3 * mean, 1e-3 * (1 - mean)):
+        if count == most or error <= min(1e-5, 1e-3 * mean, 1e-3 * (1 - mean)):
             return mean
         added = values(count, 2 * count).reshape(_GROUPS // 2, -1).mean(axis=1)
         count, means = 2 * count, np.append((means[::2] + means[1::2]) / 2, added)
