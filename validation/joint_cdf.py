@@ -40,7 +40,7 @@ def random_law(kind, dim, rng):
     return sk.SkewBimodalPowerNormal(power=rng.uniform(0.5, 5, dim), shape=shape)
 
 
-def main(laws=12):
+def main(laws=8):
     rng = np.random.default_rng(0)
     print("| Law | Columns | Median error | Worst |\n|---|---|---|---|")
     for kind in "normal", "skew-normal", "skew-t", "skew bimodal":

@@ -107,3 +107,27 @@ def test_many_draws_follow_their_own_laws():
 def test_too_many_draws_are_refused(law, size):
     with pytest.raises(sk.DataError, match="draw in batches"):
         law.rvs(size)
+
+
+def test_unseeded_draws_differ_whatever_the_global_seed():
+    draws = []
+    for _ in range(2):
+        np.random.seed(0)  # noqa: NPY002
+        draws.append(sk.Normal().rvs())
+    assert draws[0] != draws[1]
+
+
+def test_a_rare_wide_part_has_its_mode():
+    law = sk.SkewContaminatedNormal(shape=30, contamination=[1e-4, 0.5], precision_ratio=1e-7)
+    own = sk.SkewNormal(shape=30).mode()
+    np.testing.assert_allclose(law.modes().T, [[own, own / np.sqrt(1e-7)]] * 2, rtol=1e-3)
+
+
+@pytest.mark.parametrize("form", [sk.SkewNormal, sk.UnivariateSkewBimodalPowerNormal])
+def test_a_batch_of_locations_shares_its_standard_law(form):
+    loc, shape = np.array([[0.0], [5.0], [-2.0]]), np.array([0.5, -3.0])
+    batch = form(loc=loc, scale=2, shape=shape)
+    for i, j in np.ndindex(3, 2):
+        law = form(loc=loc[i, 0], scale=2, shape=shape[j])
+        for name in "mode", "median", "skewness":
+            assert getattr(batch, name)()[i, j] == pytest.approx(getattr(law, name)(), abs=1e-8)

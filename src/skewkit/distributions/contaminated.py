@@ -4,6 +4,7 @@ import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.distributions.multivariate_scale_mixture import MultivariateScaleMixture
+from skewkit.distributions.normal import SkewNormal
 from skewkit.distributions.parameters import LOC, SCALE, SCATTER, SHAPE, Parameter, Values
 from skewkit.distributions.scale_mixture import ScaleMixture, UnivariateScaleMixture
 from skewkit.numerics.generators import CONTAMINATED
@@ -40,6 +41,12 @@ class UnivariateContaminatedTails(ContaminatedTails, UnivariateScaleMixture):
         narrow = self._unstretched_log_tail(z, upper)
         wide = self._unstretched_log_tail(z * np.sqrt(self.precision_ratio), upper)
         return log_mean_probability([narrow, wide], [1 - self.contamination, self.contamination])
+
+    def _mode_grid(self, axes: int) -> Array:
+        """The grids of both parts, since even a rare one may have a mode."""
+        narrow = SkewNormal(shape=self._shape)._mode_grid(axes)
+        both = np.broadcast_arrays(narrow, narrow / np.sqrt(self.precision_ratio))
+        return self.loc + self.scale * np.concatenate(both)
 
 
 class ContaminatedNormal(UnivariateContaminatedTails):

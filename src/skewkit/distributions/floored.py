@@ -1,11 +1,9 @@
 """A normal law whose negative values count as 0."""
 
-import math
-
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.distributions.base import Univariate
+from skewkit.distributions.base import Univariate, binomial_terms
 from skewkit.distributions.normal import Normal
 from skewkit.distributions.parameters import LOC, SCALE, Values
 from skewkit.numerics.elementary import NORMAL_PEAK
@@ -54,10 +52,7 @@ class FlooredNormal(Univariate):
         for power in range(2, order + 1):
             partial.append((power - 1) * partial[-2] + cut ** (power - 1) * density)
         shift, scale = np.divide(self.loc - about, unit), np.divide(self.scale, unit)
-        above = sum(
-            math.comb(order, power) * shift ** (order - power) * scale**power * partial[power]
-            for power in range(order + 1)
-        )
+        above = sum(map(np.multiply, binomial_terms(order, shift, scale), partial))
         return above + np.where(cut > -_FAR, np.divide(-about, unit) ** order * ndtr(cut), 0.0)
 
     def _central_moment(self, order: int) -> Values:

@@ -15,7 +15,6 @@ from skewkit.numerics.elementwise import patched
 from skewkit.numerics.integrals import log_integral
 from skewkit.numerics.kappa import exp_excess, log_ratio
 from skewkit.numerics.logs import log_complement
-from skewkit.numerics.student import stirling_error
 
 __all__ = ["Gamma", "Weibull"]
 
@@ -53,6 +52,7 @@ class Gamma(Univariate):
             return np.where((x / scale > shape) == upper, own, log_complement(own))
 
         def near_zero(x: Array, shape: Array, scale: Array) -> Array:
+            """x / scale underflows, yet a small shape has mass there."""
             below = shape * log_ratio(x, scale) - gammaln(1 + shape)
             return log_complement(below) if upper else below
 
@@ -113,10 +113,14 @@ def _log_density_of_log(x: Array, shape: Values, scale: Values) -> Array:
     """The log density of the log of a gamma variable."""
     from scipy.special import gammaln
 
-    if np.less(shape, 100).all():
+    if (moderate := np.less(shape, 100)).all():
         return shape * log_ratio(x, scale) - x / scale - gammaln(shape)
-    # Those terms would cancel, so measure from the peak.
-    peak = np.log(shape / math.tau) / 2 - np.vectorize(stirling_error, "dd")(shape)[0]
+    # Those terms would cancel, so measure from the peak, whose height is Stirling's series.
+    inverse = np.reciprocal(shape)
+    peak = np.log(shape / math.tau) / 2 - inverse * np.polyval(
+        [1 / 1260, -1 / 360, 1 / 12], inverse**2
+    )
+    peak = np.where(moderate, shape * (np.log(shape) - 1) - gammaln(shape), peak)
     return peak - shape * exp_excess(log_ratio(x, shape * scale))
 
 
@@ -201,6 +205,7 @@ class Weibull(WarpedLaw):
         return np.exp(gammaln(1 + order / self.shape) + order * log_ratio(self.scale, unit))
 
     def _moment_unit(self) -> Values:
+        """The anchor's width."""
         return self.scale * np.expm1(1 / self.shape)
 
     def _central_moment(self, order: int) -> Values:

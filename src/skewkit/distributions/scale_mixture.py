@@ -107,6 +107,8 @@ class UnivariateScaleMixture(ScaleMixture, LocationScale):
         return self.loc + self.scale * self._draw_stretch(generator, size) * z
 
     def _standard_moment(self, order: int) -> Values:
+        if order % 2 and not self._skewed:
+            return 0.0
         # Each moment of the skew-normal comes from the last but one, by parts.
         if order % 2:
             folded, plain = self._normal_shares()

@@ -45,7 +45,7 @@ def anchored_moments(base: Univariate, warp: Warp, shape: tuple[int, ...], order
         for way in _by_fixed_rule, _by_adaptive_rule:
             if len(chosen):
                 laws = base._select(shape, chosen), warp._select(shape, chosen)
-                flat[:, chosen] = way(*laws, len(chosen), order)
+                flat[:, chosen] = way(*laws, len(chosen), order) + _from_below_pole(*laws, order)
                 chosen = chosen[np.isnan(flat[:, chosen]).any(axis=0)]
 
     missing = np.flatnonzero(np.isnan(flat).any(axis=0))
@@ -82,6 +82,17 @@ def _log_skew_normal(scale: Values, folded: Values) -> tuple[Values, Values]:
     return np.expm1(once), np.expm1(once) ** 2 + np.exp(2 * once) * np.expm1(twice - 2 * once)
 
 
+def _from_below_pole(base: Univariate, warp: Warp, order: int) -> Values:
+    """What the rules leave out: every y below the warp's pole stands for the same x."""
+    if np.all(warp.pole == -np.inf):
+        return 0.0
+    centre, width = latent_anchor(base, warp)
+    depth = warp.log_rise(centre, warp.pole - centre) - warp.log_rise(centre, width)
+    powers = np.arange(1, order + 1)[:, None]
+    chance = base._log_tail(np.asarray(warp.pole), upper=False)
+    return (-1) ** powers * np.exp(chance + powers * depth)
+
+
 def _by_fixed_rule(base: Any, warp: Warp, count: int, order: int) -> Values:
     """For normal tails: one Gauss-Legendre rule, with as many nodes as theory says are needed."""
     if not isinstance(base, UnivariateNormalTails) or order > 4:
@@ -90,8 +101,8 @@ def _by_fixed_rule(base: Any, warp: Warp, count: int, order: int) -> Values:
     pole, steepness = (warp.pole - base.loc) / width, np.hypot(1, base._shape)
     left, right = (_REACH / np.where(side * base._shape < 0, steepness, 1) for side in (-1, 1))
     # The powers of x move the integrand's peak to the right.
-    growth = width * np.log(warp.base) if isinstance(warp, LogWarp) else width
-    growth = np.where(pole > -np.inf, 1.0, np.maximum(growth, 0.5))
+    growth = (warp.log_rise(centre, 20 * width) - warp.log_rise(centre, 10 * width)) / 10
+    growth = np.maximum(growth, width * isinstance(warp, KappaWarp)).clip(0.5)
     origin = np.maximum(pole, 0)
     low, high = np.maximum(pole, -left), np.hypot(origin, right) + order * growth
     # The error falls with the width of the strip about the real line in which all is smooth.
@@ -106,16 +117,10 @@ def _by_fixed_rule(base: Any, warp: Warp, count: int, order: int) -> Values:
     terms = (high - low) * weights * np.exp(base._standard_logpdf(z))
     unit = warp.log_rise(centre, width)
     rises = np.copysign(np.exp(warp.log_rise(centre, width * (z - origin)) - unit), z - origin)
-    at_pole, below_pole = 0.0, 0.0
-    if warp.pole > -np.inf:
-        at_pole = -np.exp(warp.log_rise(centre, -centre) - unit)
-        below_pole = base._tail(np.asarray(warp.pole), upper=False)
     moments = np.empty((order, count))
     for power in range(1, order + 1):
         terms = terms * rises
-        moments[power - 1] = terms.sum(axis=0) + np.where(
-            below_pole, below_pole * at_pole**power, 0
-        )
+        moments[power - 1] = terms.sum(axis=0)
     return np.where(served & np.isfinite(moments), moments, np.nan)
 
 
@@ -143,7 +148,7 @@ def _by_adaptive_rule(base: Any, warp: Warp, count: int, order: int) -> Array:
     far, further = (integrand(width * by, sides, powers, places) for by in (1e40, 1e80))
     diverges = further - far > (1 + 1e-9) * math.log(1e-40)
     low, high = base._support()
-    lengths = np.maximum([origin - low, high - origin], 0)[:, None]
+    lengths = np.maximum([np.minimum(origin - low, centre - warp.pole), high - origin], 0)[:, None]
     parts = patched(
         np.where(diverges, np.inf, -np.inf),
         ~diverges.any(axis=0),

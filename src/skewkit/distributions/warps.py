@@ -21,7 +21,7 @@ KAPPA = Parameter("kappa", low=0.0, low_allowed=True, typical=(0.2, 1.2))
 class Warp(Parametrised):
     """A rising map of the data. Its parameters broadcast."""
 
-    #: The y at which dy/dx is infinite.
+    #: The y of the lowest x, which any lower y stands for too. Above it the map is smooth.
     pole: ClassVar[float] = -math.inf
 
     @abstractmethod
@@ -36,9 +36,9 @@ class Warp(Parametrised):
     def log_slope(self, x: Values) -> Array:
         """log(dy/dx), which a log density of y needs to become one of x."""
 
-    @abstractmethod
     def log_inverse_slope(self, y: Values) -> Array:
         """log(dx/dy)."""
+        return -self.log_slope(self.inverse(y))
 
     @abstractmethod
     def log_rise(self, y: Values, step: Values) -> Array:
@@ -133,10 +133,6 @@ class SqrtWarp(Warp):
     @quietly
     def log_slope(self, x: Values) -> Array:
         return -np.log(2 * np.sqrt(x))
-
-    @quietly
-    def log_inverse_slope(self, y: Values) -> Array:
-        return np.log(2 * y)
 
     @quietly
     def log_rise(self, y: Values, step: Values) -> Array:

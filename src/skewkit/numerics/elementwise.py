@@ -33,7 +33,7 @@ def elementwise(function: Callable[..., None], *arguments: ArrayLike, results: i
     return out
 
 
-def patched(values: Array, where: Array, formula: Callable[..., Array], *arguments: Any) -> Array:
+def patched(values: Array, where: Any, formula: Callable[..., Array], *arguments: Any) -> Array:
     """`np.where(where, formula(*arguments), values)`, with the formula run only where needed."""
     if not where.any():
         return values

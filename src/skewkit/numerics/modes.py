@@ -13,7 +13,7 @@ _NOISE = 1e-11
 def find_modes(logpdf: Callable[[Array], Array], grid: Array) -> Array:
     """The peaks that `grid` reveals along its first axis, refined, and padded with NaN."""
     grid = np.sort(np.nan_to_num(grid), axis=0, kind="stable")  # Quick on sorted runs.
-    heights = logpdf(grid)
+    grid, heights = np.broadcast_arrays(grid, logpdf(grid))
     places, exists = _brackets(heights.reshape(len(grid), -1).T)
     ends = (np.take_along_axis(grid.reshape(len(grid), -1), each, 0) for each in places)
     low, high = (np.where(exists, end, np.nan).reshape(len(end), *grid.shape[1:]) for end in ends)

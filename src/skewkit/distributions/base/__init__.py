@@ -1,8 +1,8 @@
 """What every law offers. The public methods check arguments; a family supplies bare formulas.
 
-A family subclasses `Univariate` or `Multivariate`, annotates its keywords as fields, sets `family`
-and `parameters`, and writes the abstract methods. Those get float arrays, which may hold NaN,
-infinities and points outside the support, and they run with NumPy's warnings off.
+A family subclasses `Univariate`, `LocationScale` or `Multivariate`, annotates its keywords as
+fields, sets `family` and `parameters`, and writes the abstract methods. Those get float arrays,
+which may hold NaN, infinities and points outside the support, and run with NumPy's warnings off.
 """
 
 from skewkit.distributions.base.distribution import Distribution as Distribution

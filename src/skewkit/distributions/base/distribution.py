@@ -2,8 +2,10 @@
 
 import dataclasses
 import math
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cache
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
@@ -114,7 +116,7 @@ class Distribution(Parametrised):
     def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Any = None) -> Values:
         """Random draws, shaped as `size`, with a last axis of columns if the law is multivariate.
 
-        `random_state` is a seed or a NumPy generator. Global random state is never used.
+        `random_state` is a seed or a NumPy generator. NumPy's global state is never used.
         """
         lengths = self.batch_shape if size is None else np.ravel(size).tolist()
         shape, batch = tuple(require_integer("size", n, 0) for n in lengths), self.batch_shape
@@ -123,7 +125,9 @@ class Distribution(Parametrised):
         if math.prod(max(length, 1) for length in shape) * self.dim > _MOST_DRAWS:
             raise DataError(f"rvs gives at most {_MOST_DRAWS:,} numbers at once; draw in batches.")
         try:
-            generator = np.random.default_rng(random_state)
+            generator = np.random.default_rng(
+                _unseeded(os.getpid()) if random_state is None else random_state
+            )
         except (TypeError, ValueError):
             raise DataError(
                 f"random_state must be a seed of 0 or more or a generator, not {random_state!r}."
@@ -176,6 +180,12 @@ class Distribution(Parametrised):
     def _anchor(self) -> tuple[Values, Values]:
         """A point in the body of the law and a rough width, from which searches set out."""
         return 0.0, 1.0
+
+
+@cache
+def _unseeded(process: int) -> np.random.Generator:
+    """Seeding takes longer than a thousand draws, so each process does it once."""
+    return np.random.default_rng()
 
 
 def elements_at(values: Array, shape: tuple[int, ...], chosen: Array) -> Array:

@@ -207,9 +207,15 @@ class Univariate(Distribution):
         return find_modes(self._logpdf, self._mode_grid(len(self.batch_shape)))
 
     def _mode_grid(self, axes: int) -> Array:
-        """Points along a first axis, ahead of `axes` others, close enough to part the modes."""
-        odds = np.sinh(np.linspace(-4, 4, 401)).reshape(-1, *[1] * axes)
-        return self._quantile(1 / (1 + np.exp(-odds)), upper=False)
+        """Points along a first axis, ahead of `axes` others, close enough to part the modes.
+
+        They are a few quantiles, with steps between that are geometric in the tails.
+        """
+        odds = np.sinh(np.linspace(-4, 4, 26)).reshape(-1, *[1] * axes)
+        knots = np.arcsinh(np.nan_to_num(self._quantile(1 / (1 + np.exp(-odds)), upper=False)))
+        shares = np.arange(16).reshape(-1, *[1] * axes) / 16
+        between = knots[:-1, None] * (1 - shares) + knots[1:, None] * shares
+        return np.sinh(np.concatenate([*between, knots[-1:]]))
 
     def _points(self, x: Values, label: str = "x") -> Array:
         points = as_numbers(x, label)
