@@ -185,6 +185,17 @@ def test_a_comparison_averages_estimates_and_tail_areas():
     assert alone.numbers()[0] == pytest.approx(alone.models["skew-t"].numbers()[0], rel=1e-3)
 
 
+def test_limits_under_bic_are_as_wide_as_under_aic():
+    values = sk.SkewT(loc=10, scale=2, shape=3, df=5).rvs(200, 1)
+    by_bic, by_aic = (
+        sk.compare(values, ["skew-normal", "skew-t", "lognormal"], 1, criterion).quantile(0.99)
+        for criterion in ("bic", "aic")
+    )
+    assert by_bic.weights["skew-t"] < 0.5 < by_aic.weights["skew-t"]
+    assert by_bic.upper == pytest.approx(by_aic.upper)
+    assert by_bic.lower <= by_aic.lower
+
+
 def test_a_model_without_an_answer_is_left_out_only_if_it_has_no_weight():
     def partial(law):
         return law.median() if isinstance(law, sk.SkewT) else np.nan

@@ -29,7 +29,8 @@ from skewkit.numerics.threads import single_threaded_blas
 _MOST_PROFILED = 40  # Parameters. Each step of a profile builds a law for every one.
 _HUGE_COUNT = 1e9  # Beyond this, rounding error hides a fall of 2 in the log-likelihood.
 _BOOTSTRAP_ROWS = 20_000
-_NEGLIGIBLE_WEIGHT = 1e-3
+#: A model with less weight than both of these, the second by AIC, takes the delta method.
+_NEGLIGIBLE_WEIGHT, _MINOR_BY_AIC = 1e-3, 0.1
 _DRAWS = 20_000  # Quantiles that stand for one model's uncertainty.
 
 
@@ -181,25 +182,34 @@ def answer(fit: Fit, question: Question) -> Estimate:
 def averaged(
     fits: Mapping[str, Fit], weights: Mapping[str, float], question: Question
 ) -> AveragedEstimate:
-    """Every model's answer and their average. `fits` has the best first."""
+    """Every model's answer and their average. `fits` has the best first.
+
+    A criterion that seeks the simplest true model is too sure that a tail is not heavy. So the
+    limits are also found under AIC's weights, and the wider ones are taken.
+    """
+    least = min(fit.aic for fit in fits.values())
+    by_aic = {label: np.exp((least - fit.aic) / 2) for label, fit in fits.items()}
     light = [label for label in fits if weights[label] < _NEGLIGIBLE_WEIGHT]
     models, ranges, quick = {}, {}, replace(question, method="delta")
     with progress.task("Asking each model", len(fits)) as advance:
         for label, fit in fits.items():
+            minor = label in light and by_aic[label] < _MINOR_BY_AIC * sum(by_aic.values())
             try:
-                models[label], ranges[label] = _answer(fit, quick if label in light else question)
+                models[label], ranges[label] = _answer(fit, quick if minor else question)
             except DataError:
                 if label not in light:
                     raise
             advance(1)
     best, shares = next(iter(models.values())), np.array([weights[label] for label in models])
     shares /= shares.sum()
+    weightings = [shares, np.array([by_aic[label] for label in models])]
     numbers = np.array([each.numbers() for each in models.values()])
 
     rows, notes = [], []
     for index, name in enumerate(best.quantities):
         own, errors = numbers[:, index, :2].T
-        rows.append(_pooled(own, [each[index] for each in ranges.values()], shares, question.level))
+        found = [each[index] for each in ranges.values()]
+        rows.append(_pooled(own, found, weightings, question.level))
         if np.ptp(backed := own[shares >= min(0.01, shares[0])]) > errors[0]:
             notes.append(
                 f"The choice of model matters to {name}: those with 1% or more of the evidence "
@@ -219,8 +229,10 @@ def averaged(
     )
 
 
-def _pooled(own: Array, ranges: list[_Range], shares: Array, level: float) -> tuple[float, ...]:
-    """The weighted mean, between the limits at which the models' weighted tail areas are right.
+def _pooled(
+    own: Array, ranges: list[_Range], weightings: list[Array], level: float
+) -> tuple[float, ...]:
+    """The mean by the first weights, and the widest limits at which weighted tail areas are right.
 
     That is Fletcher and Turek's interval, with each model's tail areas taken as normal on either
     side of its estimate. The standard error is Burnham and Anderson's.
@@ -228,13 +240,13 @@ def _pooled(own: Array, ranges: list[_Range], shares: Array, level: float) -> tu
     from scipy.special import ndtri
 
     reaches = ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS) / normal_score(level)
-    lower, upper = np.quantile(
-        np.concatenate([each.spread_over(reaches) for each in ranges]),
-        [(1 - level) / 2, (1 + level) / 2],
-        weights=shares.repeat(_DRAWS),
-        method="inverted_cdf",
-    )
+    values = np.concatenate([each.spread_over(reaches) for each in ranges])
+    ends, shares = [(1 - level) / 2, (1 + level) / 2], weightings[0]
+    limits = [
+        np.quantile(values, ends, weights=each.repeat(_DRAWS), method="inverted_cdf")
+        for each in weightings
+    ]
     mean = np.clip(shares @ own, own.min(), own.max())
     errors = np.array([[each.stderr for each in ranges], own - mean])
     stderr = _root_mean_square(errors[:, shares > 0], shares[shares > 0])
-    return mean, stderr, min(lower, mean), max(upper, mean)
+    return mean, stderr, np.min(limits, initial=mean), np.max(limits, initial=mean)
