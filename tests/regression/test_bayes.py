@@ -112,10 +112,7 @@ def test_the_default_priors_are_as_documented(table, formula):
 
 @pytest.mark.parametrize("shape", [4, 1])
 def test_a_slope_hemmed_in_by_a_few_rows_matches_a_grid(shape):
-    """Gamma errors put the skewness near its limit, where one row at a time is not enough.
-
-    At shape 1 their skewness is twice that limit, and the manual's looser accuracy holds.
-    """
+    """Gamma errors put the skewness near its limit, where one row at a time is not enough."""
     rng = np.random.default_rng(1)
     x, slopes = rng.normal(size=120), np.linspace(-0.7, 0.7, 281)
     y = (rng.gamma(shape, size=120) - shape) / shape**0.5
@@ -318,9 +315,48 @@ def test_bad_options_are_named(table, options, message):
         sk.regress("y ~ x", table, **options)
 
 
-def test_predict_needs_a_table(fit):
-    with pytest.raises(sk.DataError, match="pass one"):
-        fit.predict()
+@pytest.mark.parametrize("method", ["bayes", "ml"])
+def test_predict_defaults_to_the_rows_that_were_used(table, method):
+    table = table.assign(w=np.linspace(5, 100, 60), z=np.exp(table.y).mask(table.index == 3))
+    fit = sk.regress("log(z) ~ x + offset(x**2)", table, method=method, precision_weights="w")
+    expected = fit.predict(table.dropna()).interval(0.9)
+    for each in fit, from_plain(to_plain(fit)):
+        assert_allclose(each.predict().interval(0.9), expected, 1e-9)
+    assert (fit.columns, fit.n_obs) == (("z",), 59)
+    with pytest.raises(sk.DataError, match="needs the new rows"):
+        fit.predict(precision_weights=2)
+
+
+@pytest.mark.parametrize("method", ["bayes", "ml"])
+@pytest.mark.parametrize(("response", "shift"), [("log1p(z)", 1), ("log10(z + 0.5)", 0.5)])
+def test_a_shifted_log_of_values_that_are_not_negative_stops_at_0(table, method, response, shift):
+    """Moving the values below 0 and the shift with them gives the same fit, with no floor."""
+    z, new = np.floor(np.exp(table.y - 1)), {"x": [-3, -0.5, 2]}
+    fit = sk.regress(f"{response} ~ x", table.assign(z=z), method=method)
+    moved = f"log(z + {shift + 1}) ~ x"
+    law, free = fit.predict(new), sk.regress(moved, table.assign(z=z - 1), method=method)
+    assert [any("stop at 0" in note for note in each.notes) for each in (fit, free)] == [
+        True,
+        False,
+    ]
+    free, levels = free.predict(new), (np.arange(20_000)[:, None] + 0.5) / 20_000
+    quantiles = np.maximum(free.ppf(levels) + 1, 0)
+    assert_allclose(law.ppf(levels[::999]), quantiles[::999], 1e-4, 1e-4)
+    assert_allclose(law.cdf([[-1e-9], [0]]), [[0, 0, 0], free.cdf(-1)], 1e-4)
+    assert_allclose(law.mean(), quantiles.mean(axis=0), 2e-3, 2e-4)
+    assert law.rvs((99, 3), 0).min() == 0
+    assert_array_equal(from_plain(to_plain(law)).mean(), law.mean())
+
+
+def test_two_modes_of_the_skewness_survive_pooling(monkeypatch):
+    """Uniform errors fit about as well with no skewness as with the most that there can be."""
+    rng = np.random.default_rng(3)
+    data = {"x": rng.lognormal(size=6000), "y": rng.random(6000)}
+    pooled = sk.regress("y ~ x", data)
+    monkeypatch.setattr(sites, "POOLED_FROM", 6001)
+    exact = sk.regress("y ~ x", data)
+    assert exact.summary_hyperpar.loc["skewness", "sd"] > 0.15
+    assert gap(pooled, exact) < 0.01
 
 
 def test_a_precision_beyond_floats_is_refused(table):

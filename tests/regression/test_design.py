@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from skewkit import Censored, DataError, Normal
+from skewkit import Censored, DataError
 from skewkit.core.plain import from_plain, to_plain
 from skewkit.regression.design import read_formula
 from skewkit.regression.least_squares import least_squares
@@ -233,7 +233,7 @@ def test_a_transformed_response_is_a_warp(table, response, function):
     assert design.outcomes == ("y",)
     assert_allclose(rows.response[:, 0], function(y))
     assert_allclose(np.exp(rows.log_jacobian), function(y + 1e-20j).imag * 1e20)
-    assert_allclose(design.on_data_scale(Normal(loc=function(y))).median(), y)
+    assert_allclose(design.warps[0].inverse(function(y)), y)
 
 
 def test_a_censored_response_under_log():

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -20,7 +20,7 @@ from skewkit.core.text import counted, number
 from skewkit.regression.expressions import Evaluator
 from skewkit.regression.formula import Formula
 from skewkit.regression.matrix import model_matrix
-from skewkit.regression.responses import on_data_scale, unwrap, warped
+from skewkit.regression.responses import floored, unwrap, warped
 from skewkit.regression.rows import NewRows, Rows
 from skewkit.regression.variables import holds_dates, mostly_numerals, read_variable
 
@@ -74,10 +74,6 @@ class Design(Plain):
     def inputs(self) -> tuple[str, ...]:
         """The columns that new rows must have."""
         return tuple(self._parts.reads(self._parts.predictors).values())
-
-    def on_data_scale(self, law: Any, response: int = 0) -> Any:
-        """The law of an outcome, from that of its response."""
-        return on_data_scale(law, self.warps[response])
 
     def new_rows(self, data: Any, precision_weights: Any = None) -> NewRows:
         """The matrix for every row of `data`, so a missing value is an error.
@@ -168,6 +164,9 @@ def read_formula(formula: str, data: Any, precision_weights: Any = None) -> tupl
     dates = tuple(c for c in parts.reads(parts.predictors).values() if holds_dates(table[c]))
     by_name = precision_weights if isinstance(precision_weights, str) else None
     design = Design(formula, available, terms, levels, learned, dates, by_name)
+    if floored(design.warps, observed) != design.warps:
+        note = "No value is negative, so predictions stop at 0."
+        observed = replace(observed, notes=(*observed.notes, note))
     response = warped(observed, design.warps, design.responses, kept)
     return design, Rows(rows.matrix, rows.offset, rows.precision, observed, *response)
 

@@ -12,6 +12,7 @@ from skewkit.core.errors import DataError, require_choice
 from skewkit.core.results import Block, Result, Table
 from skewkit.core.text import listed
 from skewkit.fitting.criteria import CLOSE, CRITERIA, RANKED
+from skewkit.regression.result import Regression
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,18 +21,18 @@ if TYPE_CHECKING:
 def rank(models: Sequence[Any], criterion: str | None) -> "Ranking":
     """Rank by `criterion`, which defaults to "bic", or to "loo" for Bayesian regressions."""
     for place, model in enumerate(models, 1):
-        if not hasattr(model, "rank_among"):
+        if not isinstance(model, Regression):
             raise DataError(
                 f"Item {place} is a {type(model).__name__}, which cannot be ranked among "
                 "regressions; a single law is the regression 'y ~ 1'."
             )
-    kinds = {_is_bayesian(model) for model in models}
+    kinds = {model.method for model in models}
     if len(kinds) > 1:
         raise DataError(
             "Bayesian and maximum-likelihood regressions have no score in common; "
             "fit them all with method='ml', or all with method='bayes'."
         )
-    choices = ("loo",) if kinds.pop() else ("bic", *CRITERIA)
+    choices = ("loo",) if "bayes" in kinds else ("bic", *CRITERIA)
     criterion = choices[0] if criterion is None else str(criterion).lower()
     require_choice("criterion for these regressions called", criterion, choices)
     for model in models[1:]:
@@ -42,17 +43,13 @@ def rank(models: Sequence[Any], criterion: str | None) -> "Ranking":
     return Ranking(criterion, tuple(models), tuple(shared))
 
 
-def _is_bayesian(model: Any) -> bool:
-    return not hasattr(model, "loglik")
-
-
 def _is_ranked(model: Any) -> bool:
-    return _is_bayesian(model) or model.status in RANKED
+    return model.method == "bayes" or model.status in RANKED
 
 
 def _require_same_data(first: Any, other: Any) -> None:
     one, two = first.observed, other.observed
-    pair = f"{first.design.formula!r} and {other.design.formula!r}"
+    pair = f"{first.formula!r} and {other.formula!r}"
     if sorted(one.names) != sorted(two.names):
         raise DataError(
             f"{pair} describe different outcomes, {listed(one.names)} and {listed(two.names)}, "
@@ -87,7 +84,7 @@ class Ranking(Result):
         """Each regression under its label in `table`, the best first."""
         seen, labelled = Counter[str](), {}
         for model in self.candidates:
-            seen[label := f"{model.design.formula}, {model.family}"] += 1
+            seen[label := f"{model.formula}, {model.family}"] += 1
             labelled[label if seen[label] == 1 else f"{label} ({seen[label]})"] = model
         return dict(sorted(labelled.items(), key=lambda pair: self._loss(pair[1])))
 
@@ -126,7 +123,7 @@ class Ranking(Result):
                 scores = {name: getattr(model, name) for name in ("loglik", *CRITERIA)}
                 scores["difference"] = 2 * gap
             scores |= {"evidence_ratio": ratio, "weight": 1 / ratio / np.sum(1 / ratios)}
-            row = {"model": label, "formula": model.design.formula, "family": model.family}
+            row = {"model": label, "formula": model.formula, "family": model.family}
             row |= {} if self.criterion == "loo" else {"n_params": model.n_params}
             row |= {k: float(v) if _is_ranked(model) else math.nan for k, v in scores.items()}
             rows.append(row | ({} if self.criterion == "loo" else {"status": model.status}))

@@ -10,6 +10,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations
+from skewkit.distributions.floored_log import FlooredLogWarp
 from skewkit.distributions.warped import Warped
 from skewkit.distributions.warps import NAMED_WARPS, LogWarp, Warp
 from skewkit.regression.expressions import function_name
@@ -37,6 +38,18 @@ def _less_constant(node: ast.expr) -> tuple[ast.expr, float]:
         case ast.BinOp(rest, ast.Sub(), ast.Constant(int(shift) | float(shift))):
             return rest, -shift
     return node, 0.0
+
+
+def floored(warps: Sequence[Warp | None], observed: Observations) -> tuple[Warp | None, ...]:
+    """The warps of predictions: under log(y + shift), a y that was never negative stops at 0."""
+
+    def own(warp: Warp | None, lower: Array, upper: Array) -> Warp | None:
+        if not isinstance(warp, LogWarp) or warp.shift <= 0:
+            return warp
+        negative = np.where(lower > -np.inf, lower, upper).min() < 0
+        return warp if negative else FlooredLogWarp(base=warp.base, shift=warp.shift)
+
+    return tuple(map(own, warps, observed.values.T, observed.ceilings.T))
 
 
 def on_data_scale(law: Any, warp: Warp | None) -> Any:

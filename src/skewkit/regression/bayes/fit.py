@@ -65,6 +65,8 @@ def fit_bayes(design: Design, rows: Rows, family: str, priors: Any) -> BayesianR
         moments=moments,
         row_scores=LaterScores(engine, surface, offsets),
         notes=notes,
+        covariates=problem.matrix,
+        precision=rows.precision,
     )
 
 

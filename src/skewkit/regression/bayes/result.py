@@ -9,9 +9,10 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError, require_integer
 from skewkit.core.observations import Observations
-from skewkit.core.results import Block, Heading, Result, Table
+from skewkit.core.results import Block, Heading, Table
 from skewkit.core.text import counted, number
 from skewkit.distributions.base import quietly
+from skewkit.distributions.warps import Warp
 from skewkit.numerics.threads import single_threaded_blas
 from skewkit.regression.bayes.basis import Basis
 from skewkit.regression.bayes.draws import draw
@@ -22,6 +23,9 @@ from skewkit.regression.bayes.problem import blocks
 from skewkit.regression.bayes.scores import LaterScores, Scores
 from skewkit.regression.bayes.surface import Surface
 from skewkit.regression.design import Design
+from skewkit.regression.responses import on_data_scale
+from skewkit.regression.result import Regression
+from skewkit.regression.rows import NewRows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +34,7 @@ _MOST_DRAWN = 10**8  # Numbers.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BayesianRegression(Result):
+class BayesianRegression(Regression):
     """The posterior of a regression with skew-normal or normal errors.
 
     Densities and criteria are on the data's own scale: those of `log(y) ~ x` are densities of y.
@@ -38,10 +42,11 @@ class BayesianRegression(Result):
 
     Attributes:
         priors: The priors that were used.
-        observed: The outcomes of the rows that were used, and the rows that were dropped.
         fitted: The posterior mean of each row's mean response, as the formula writes it.
         residuals: The response less `fitted`.
         log_marginal_likelihood: The log density of the data under the priors.
+        covariates, precision: The matrix of the rows that were used, in the coordinates of
+            `nodes` and times the root of their relative weights; and any precision weights.
     """
 
     design: Design
@@ -58,6 +63,8 @@ class BayesianRegression(Result):
     moments: Array  # Each coefficient's at each of `nodes`, as a `Blend` takes them.
     row_scores: Scores | LaterScores
     notes: tuple[str, ...]
+    covariates: Array | None = None
+    precision: Array | None = None
 
     method = "bayes"
     reported = (
@@ -86,15 +93,11 @@ class BayesianRegression(Result):
         shapes = [(order, self.nodes.weights.size, width) for order in (3, 4)]
         if widths != {width} or self.moments.shape not in shapes:
             raise DataError("The posterior does not match the formula's terms.")
-
-    @property
-    def formula(self) -> str:
-        return self.design.formula
-
-    @property
-    def n_obs(self) -> int:
-        """The number of rows that were used."""
-        return len(self.fitted)
+        own = self.fitted, self.residuals, self.precision
+        if any(part is not None and part.shape != (self.n_obs,) for part in own) or (
+            self.covariates is not None and self.covariates.shape != (self.n_obs, width)
+        ):
+            raise DataError("A regression's rows do not match in size.")
 
     @property
     def summary_fixed(self) -> "pd.DataFrame":
@@ -168,32 +171,29 @@ class BayesianRegression(Result):
         """The probability of a value below each row's, given all the other rows."""
         return self.scores.pit
 
-    @quietly
-    def predict(self, data: Any = None, precision_weights: Any = None) -> Any:
-        """The posterior predictive law of a new measurement, with one element for each row.
-
-        Args:
-            data: A table with the formula's covariates.
-            precision_weights: For the new rows: a number, one for each, or a column's name. The
-                default is the fit's column of weights if the table has it, and otherwise 1.
-        """
-        if data is None:
-            raise DataError("A Bayesian regression does not keep its table; pass one to predict.")
-        rows, basis = self.design.new_rows(data, precision_weights), self.basis
-        count = len(rows.matrix)
-        precision = (np.ones(count) if rows.precision is None else rows.precision) / basis.weight
-        moments = np.empty((3, self.fewer.weights.size, count))
-        with single_threaded_blas():
-            for block in blocks(count):
+    @single_threaded_blas()
+    def _predict(self, rows: NewRows | None, warps: tuple[Warp | None, ...]) -> Any:
+        basis, nodes = self.basis, self.fewer
+        count, given = (self.n_obs, self) if rows is None else (len(rows.matrix), rows)
+        precision = (np.ones(count) if given.precision is None else given.precision) / basis.weight
+        moments = np.empty((3, nodes.weights.size, count))
+        for block in blocks(count):
+            if rows is not None:
                 whitened = basis.whitened(rows.matrix[block])
-                part = standardised(self.fewer.predictive(whitened @ basis.turn, precision[block]))
-                part[:2] *= basis.unit
-                part[0] += whitened @ basis.origin
-                moments[..., block] = part
-        moments[0] += 0 if rows.offset is None else rows.offset
+                covariates, origin = whitened @ basis.turn, whitened @ basis.origin
+                origin += 0 if rows.offset is None else rows.offset[block]
+            elif self.covariates is not None:
+                covariates = self.covariates[block] / np.sqrt(precision[block, None])
+                origin = self.fitted[block] - basis.unit * covariates @ nodes.centre()
+            else:
+                raise DataError("This regression was saved without its rows; pass a table.")
+            part = standardised(nodes.predictive(covariates, precision[block]))
+            part[:2] *= basis.unit
+            part[0] += origin
+            moments[..., block] = part
         if not (finite := np.isfinite(moments).all(axis=(0, 1))).all():
             raise DataError(f"Row {finite.argmin() + 1} is too far from the data to be predicted.")
-        return self.design.on_data_scale(as_law(self.fewer.weights, moments))
+        return on_data_scale(as_law(nodes.weights, moments), warps[0])
 
     @quietly
     def draws(self, size: int = 4000, seed: int = 0) -> "pd.DataFrame":
@@ -205,12 +205,6 @@ class BayesianRegression(Result):
         with single_threaded_blas():
             values = draw(self.surface, self.nodes, self.moments, self.basis, size, generator)
         return pd.DataFrame(values, columns=[*self.design.terms, *self._curves])
-
-    def rank_among(self, models: Any, criterion: str | None) -> Any:
-        """What `sk.compare(models)` returns."""
-        from skewkit.regression.ranking import rank
-
-        return rank(models, criterion)
 
     def blocks(self) -> list[Block]:
         criteria = (

@@ -75,7 +75,9 @@ class JointPrediction(Multivariate):
         latent = x.copy()
         for k, warp in enumerate(self.warps):
             if warp:
-                latent[..., k] = warp.forward(np.maximum(x[..., k], warp.inverse(-np.inf)))
+                latent[..., k] = np.where(
+                    x[..., k] < warp.inverse(-np.inf), -np.inf, warp.forward(x[..., k])
+                )
         return (latent - self.shift) / self.stretch[:, None]
 
     def _logpdf(self, x: Array) -> Array:

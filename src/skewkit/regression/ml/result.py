@@ -1,6 +1,5 @@
 """A regression fitted by maximum likelihood."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -12,20 +11,22 @@ from skewkit.core.observations import Observations
 from skewkit.core.results import Block, Heading, Table
 from skewkit.distributions.registry import law_for
 from skewkit.distributions.scale_mixture import ScaleMixture
+from skewkit.distributions.warps import Warp
 from skewkit.fitting.criteria import CRITERIA, Maximised
 from skewkit.regression.design import Design
 from skewkit.regression.ml.joint import JointPrediction, placed
-from skewkit.regression.ranking import Ranking, rank
+from skewkit.regression.responses import on_data_scale
+from skewkit.regression.result import Regression
+from skewkit.regression.rows import NewRows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MLRegression(Maximised):
+class MLRegression(Regression, Maximised):
     """The result of `regress` with `method="ml"`.
 
     With skewed errors, "Intercept" in `params` is the location's, "Intercept (mean)" the mean's.
 
     Attributes:
-        observed: The outcomes of the rows that were used, and which rows were dropped.
         coefficients: (terms, responses), as in `params`.
         linear: The linear predictor of the rows that were used: (rows, responses).
         precision: Their precision weights, if any.
@@ -67,18 +68,6 @@ class MLRegression(Maximised):
             raise DataError("A regression's coefficients, rows and law do not match its formula.")
 
     @property
-    def formula(self) -> str:
-        return self.design.formula
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return self.observed.names
-
-    @property
-    def n_obs(self) -> int:
-        return len(self.linear)
-
-    @property
     def icl(self) -> float:
         """BIC, since there is one component."""
         return self.bic
@@ -110,30 +99,14 @@ class MLRegression(Maximised):
             return law.cdf(values[:, 0])
         return np.transpose([law.marginal(k).cdf(column) for k, column in enumerate(values.T)])
 
-    def predict(self, data: Any = None, precision_weights: Any = None) -> Any:
-        """The law of a new measurement in each row of `data`, on the data's own scale.
-
-        It takes the estimates as known. `data` defaults to the rows that were used, with their
-        weights; a new row's is by default that in the fit's column of weights, or without one 1.
-        """
-        if data is None:
-            if precision_weights is not None:
-                raise DataError("precision_weights needs the new rows that it belongs to.")
-            linear, precision = self.linear, self.precision
+    def _predict(self, rows: NewRows | None, warps: tuple[Warp | None, ...]) -> Any:
+        if rows is None:
+            shift, stretch = self._placing(self.linear, self.precision)
         else:
-            rows = self.design.new_rows(data, precision_weights)
-            with np.errstate(all="ignore"):
-                linear, precision = rows.linear(self.coefficients), rows.precision
-        shift, stretch = self._placing(linear, precision)
-        if len(self.columns) > 1:
-            return JointPrediction(
-                errors=self.dist, shift=shift, stretch=stretch, warps=self.design.warps
-            )
-        return self.design.on_data_scale(placed(self.dist, shift[:, 0], stretch))
-
-    def rank_among(self, models: Sequence[Any], criterion: str | None) -> Ranking:
-        """What `compare` does with a list of regressions."""
-        return rank(models, criterion)
+            shift, stretch = self._placing(rows.linear(self.coefficients), rows.precision)
+        if len(warps) > 1:
+            return JointPrediction(errors=self.dist, shift=shift, stretch=stretch, warps=warps)
+        return on_data_scale(placed(self.dist, shift[:, 0], stretch), warps[0])
 
     def _placing(self, linear: Array, precision: Array | None) -> tuple[Array, Array]:
         """Each row's response is shift + stretch * `dist`, which stretches it about its centre."""
