@@ -15,6 +15,7 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from skewkit.core.arrays import Array
+from skewkit.numerics.cell_sums import MASS, gather, make_room
 from skewkit.numerics.elementary import exp, log
 from skewkit.numerics.jit import inlined, kernel
 
@@ -27,7 +28,6 @@ _KNOTS = np.array([0.8, 1.8, 4.0, 10.0])  # Past the body's own width.
 _END = 320.0  # Squares of further offsets would overflow.
 _ROUNDS = 40
 _CASE, _CELL, _LOW, _SIZE = range(4)  # A panel.
-_UNIT, _MASS = range(2)  # A row of sums: the log of their unit, the mass, then the other lanes.
 
 
 def lobatto_rule(order: int) -> Array:
@@ -82,7 +82,7 @@ def integrate(
         allowed = tolerance if done < _ROUNDS and len(panels) < 200 * len(trees) + 400 else np.inf
         if not len(panels := _absorb(rules, panels, lanes, stretches, allowed, floors, trees)):
             break
-    return _gather(trees, floors.shape, intervals.spans)
+    return gather(trees, floors.shape, intervals.spans)
 
 
 @kernel
@@ -163,27 +163,6 @@ def _nodes(rules: Array, outline: Array, panels: Array) -> tuple[Array, Array, A
     return cases[:at], offsets[:at], stretches[:at]
 
 
-@inlined
-def _make_room(sums: Array, row: int, log_unit: float) -> float:
-    """The factor by which to add sums in that unit to a row, whose own unit may grow for it."""
-    gap = log_unit - sums[row, _UNIT] if sums[row, _MASS] else math.inf
-    odds = exp(-abs(gap))
-    if gap <= 0.0:
-        return odds
-    sums[row, _UNIT] = log_unit
-    for lane in range(_MASS, sums.shape[1]):
-        sums[row, lane] *= odds
-    return 1.0
-
-
-@inlined
-def _merge(sums: Array, row: int, trees: Array, other: int) -> None:
-    if trees[other, _MASS]:
-        factor = _make_room(sums, row, trees[other, _UNIT])
-        for lane in range(_MASS, sums.shape[1]):
-            sums[row, lane] += factor * trees[other, lane]
-
-
 @kernel
 def _weigh(
     rules: Array, panels: Array, logs: Array, masses: Array, parts: int, floors: Array
@@ -255,13 +234,13 @@ def _absorb(
         allowed = tolerance * (1.0 + abs(own) / 3.0)
         if error < allowed or error * exp(-behind) < allowed or tolerance > 1.0:
             leaf = (2 * int(case) + 1) * cells + int(cell)
-            factor = _make_room(trees, leaf, peaks[panel])
+            factor = make_room(trees, leaf, peaks[panel])
             for k in range(order):
                 mass = factor * rules[first + k, 1] * masses[at + k]
                 if mass:
-                    trees[leaf, _MASS] += mass
+                    trees[leaf, MASS] += mass
                     for lane in range(1, len(lanes)):
-                        trees[leaf, _MASS + lane] += mass * lanes[lane, at + k]
+                        trees[leaf, MASS + lane] += mass * lanes[lane, at + k]
             continue
         start, stop = 0, order - 1
         while masses[at + start] + masses[at + start + 1] < 1e-22:
@@ -276,38 +255,3 @@ def _absorb(
             _set_panel(rest, count, case, cell, low + piece * size, size)
             count += 1
     return rest[:count]
-
-
-@kernel
-def _gather(trees: Array, shape: tuple[int, int], spans: Array) -> Array:
-    """Sum each interval's cells through a binary tree, whose node k holds nodes 2k and 2k + 1."""
-    points, cells = shape
-    parts, width = len(trees) // (2 * cells * points), trees.shape[1]
-    out, sums = np.zeros((points, parts, width - 1, spans.shape[1])), np.zeros((parts, width))
-    for root in range(0, len(trees), 2 * cells):
-        for node in range(2 * cells - 1, 1, -1):
-            _merge(trees, root + node // 2, trees, root + node)
-    for point in range(points):
-        for index in range(spans.shape[1]):
-            peak, total = -1e300, 0.0
-            for part in range(parts):
-                root = 2 * cells * (point * parts + part)
-                for lane in range(width):
-                    sums[part, lane] = 0.0 if lane else -math.inf
-                low, high = spans[0, index] + cells, spans[1, index] + cells
-                while low < high:
-                    if low % 2:
-                        _merge(sums, part, trees, root + low)
-                    if high % 2:
-                        _merge(sums, part, trees, root + high - 1)
-                    low, high = (low + 1) // 2, high // 2
-                peak = max(peak, sums[part, _UNIT])
-            for part in range(parts):
-                sums[part, _UNIT] = exp(max(sums[part, _UNIT] - peak, -800.0))
-                total += sums[part, _UNIT] * sums[part, _MASS]
-            out[point, 0, 0, index] = peak + log(total)
-            for part in range(parts):
-                share = sums[part, _UNIT] / total
-                for lane in range(1, width - 1):
-                    out[point, part, lane, index] = share * sums[part, _MASS + lane]
-    return out
