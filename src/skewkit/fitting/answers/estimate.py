@@ -111,4 +111,5 @@ class AveragedEstimate(Estimate):
             blocks += [Heading(label), Table(table.header, rows)]
         rest = len(self.models) - shown
         more = f" The average takes in {counted(rest, 'lighter model')} too." if rest > 0 else ""
-        return [*blocks, f"{self._source()}; the average's include the models' disagreement.{more}"]
+        limits = "the average's include the models' disagreement, by these weights and by AIC's"
+        return [*blocks, f"{self._source()}; {limits}.{more}"]
