@@ -6,6 +6,7 @@ import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -37,7 +38,7 @@ class Table(Plain):
         cells: Any = [row[1:] for row in self.rows]
         if cells and all(isinstance(cell, float) for row in cells for cell in row):
             cells = np.array(cells)  # Spares pandas from inferring each column's type.
-        return pd.DataFrame(cells, index, list(self.header[1:]))
+        return pd.DataFrame(cells, index, _column_index(self.header[1:]).copy(deep=True))
 
     def cells(self) -> list[list[str]]:
         """The header and the rows as text. A missing number is blank."""
@@ -45,6 +46,14 @@ class Table(Plain):
             [number(cell) if isinstance(cell, float) else printable(cell) for cell in row]
             for row in (self.header, *self.rows)
         ]
+
+
+@lru_cache(maxsize=64)
+def _column_index(names: tuple[str, ...]) -> Any:
+    """Making this takes pandas as long as making the rest of a small frame."""
+    import pandas as pd
+
+    return pd.Index(names)
 
 
 Block: TypeAlias = Heading | Table | str
