@@ -136,11 +136,13 @@ class Ascent:
     ) -> list[Peak | None]:
         """Climb roughly, by default under a penalty so mild that it only keeps skewness finite."""
         penalty = PENALIZED if penalized else self._goal
-        if self.likelihood.skewed and (penalty == PLAIN or sample.coarseness > 4):
+        # Fine bins are as good as their rows. Any step saved on the whole sample repays many here.
+        coarseness = 1.0 if sample.binned and sample.rows > 1000 else sample.coarseness
+        if self.likelihood.skewed and (penalty == PLAIN or coarseness > 4):
             # Suprema at infinite skewness lie close together, so seeking one takes a milder still.
             raw = self._choice is False and sample.coarseness == 1
-            penalty = Penalty(sample.coarseness, 1e-6 if raw else 1 / 400)
-        climbed = self._climb(peaks, sample, penalty, 1e-5 * sample.coarseness, bar)
+            penalty = Penalty(coarseness, 1e-6 if raw else 1 / 400)
+        climbed = self._climb(peaks, sample, penalty, 1e-5 * coarseness, bar)
         return self._sound(climbed, sample, finished=False)
 
     def _ran_away(self, peaks: list[Peak]) -> Array:

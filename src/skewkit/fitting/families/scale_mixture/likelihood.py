@@ -244,7 +244,7 @@ class ScaleMixtureLikelihood(Likelihood):
             return self._totals(steeper.reshape(-1, *terms.shape[1:]), rows)[:, 0, sums.LOGLIK]
 
         # A summary usually shows cheaply that rows lie on the steep side.
-        slack = 100 + 1e-3 * sample.count
+        slack = 1 + 1e-5 * sample.count if sample.binned else 100 + 1e-3 * sample.count
         if sample.rows > 8192 and not runs_away(logliks(sample.summary(2048)), slack).any():
             return found
         running = runs_away(logliks(sample))
