@@ -59,12 +59,24 @@ def test_penalized_gradient(family):
     np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("dim", "components", "options"),
+    [*SETTINGS[1:], (3, 1, {}), (2, 2, {"fixed": {"loc[0][x1]": 0.5}})],
+)
+def test_the_hessian_of_one_pass_is_the_slope_of_the_gradient(family, dim, components, options):
+    likelihood, sample, point = setting(family, dim, components, options)
+    expected = differences(lambda at: likelihood.evaluate(at[None], sample, PENALIZED)[1][0], point)
+    found = likelihood.hessian(point, np.full(len(point), 1e-7), sample, PENALIZED)
+    sizes = np.sqrt(abs(expected).max(axis=0))
+    np.testing.assert_allclose((found - expected) / sizes / sizes[:, None], 0, atol=2e-5)
+
+
 @pytest.mark.parametrize(("dim", "components", "options"), SETTINGS[:3])
 def test_em_never_lowers_the_likelihood(family, dim, components, options):
     likelihood, sample, point = setting(family, dim, components, options)
     points = [point[None]]
     for _ in range(15):
-        points.append(likelihood.em_step(points[-1], sample))
+        points.append(likelihood.em_step(points[-1], sample)[1])
     gains = np.diff(likelihood.evaluate(np.concatenate(points), sample, PLAIN)[0])
     assert gains.min() > -1e-6
     assert gains.sum() > 0 or (family, components) == ("normal", 1)

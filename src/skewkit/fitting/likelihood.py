@@ -71,6 +71,8 @@ class Likelihood(ABC):
     on_logs: bool = False
     #: Whether it sums over `sample.censoring`, and so can take censored values.
     censors: bool = False
+    #: Whether `hessian` is there, and on many rows quicker than differences of the gradient.
+    has_hessian: bool = False
     #: What every fit of the model should say.
     notes: tuple[str, ...] = ()
     #: For any of its families, another whose maxima lie in much the same places.
@@ -112,6 +114,10 @@ class Likelihood(ABC):
         """`evaluate` close to the first point, as if no kink lay between that and the others."""
         return self.evaluate(points, sample, penalty)
 
+    def hessian(self, point: Array, steps: Array, sample: Sample, penalty: Penalty) -> Array:
+        """The slopes of `evaluate`'s gradient. `steps` are safe for differences."""
+        raise NotImplementedError
+
     def expected_information(self, point: Array, sample: Sample) -> Array:
         """The Fisher information of as many observations as the sample has: (size, size)."""
         raise DataError(
@@ -126,6 +132,10 @@ class Likelihood(ABC):
     def start_like(self, law: Distribution) -> Array:
         """The point most like a law of the family's guide, with as many components."""
         raise NotImplementedError
+
+    def quick_metrics(self, points: Array, sample: Sample) -> Array | None:
+        """Rough covariances of the estimates, if inverting the information would be dear."""
+        return None
 
     def start_count(self) -> int:
         """How many starts make one round of the search."""

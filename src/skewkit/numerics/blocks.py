@@ -1,5 +1,6 @@
 """Sums over fixed chunks of rows, added in a fixed order, so that threads never change a result."""
 
+import math
 from collections.abc import Callable
 from itertools import product
 
@@ -10,6 +11,7 @@ from skewkit.numerics.threads import in_parallel
 
 _CHUNK = 8192
 _MOST_CHUNKS = 256
+_MOST_CELLS = 4_000_000  # In the sums of all chunks of one case.
 _WORTH_A_THREAD = 150_000  # Nanoseconds of work that repay handing it over.
 
 
@@ -32,7 +34,8 @@ def sum_chunks(
         total = np.zeros(shape)
         add(slice(None), 0, rows, total)
         return total
-    chunk = _CHUNK * -(-rows // (_CHUNK * _MOST_CHUNKS))
+    most = min(_MOST_CHUNKS, 4 + _MOST_CELLS // max(1, math.prod(shape[1:])))
+    chunk = _CHUNK * -(-rows // (_CHUNK * most))
     together = max(1, int(_WORTH_A_THREAD / (min(rows, chunk) * cost)))
     parts = np.zeros((-(-rows // chunk), *shape))
 

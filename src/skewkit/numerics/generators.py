@@ -171,8 +171,8 @@ def generate(
 
 
 @kernel
-def _log_generator(kind: int, dim: int, skewed: bool, table: Array, cases: Array) -> None:
-    """Overwrite the first of the four rows of `cases`, in runs that share their tail."""
+def _generate_cases(kind: int, dim: int, skewed: bool, table: Array, cases: Array) -> None:
+    """Overwrite the rows d, A, first of `cases` with log h, u, pull, in runs that share a tail."""
     work = np.zeros(WORK_SIZE)
     start, count = 0, cases.shape[1]
     while start < count:
@@ -187,6 +187,7 @@ def _log_generator(kind: int, dim: int, skewed: bool, table: Array, cases: Array
         for i in range(rows):
             beyond = work[DISTANCE + i] == math.inf
             cases[0, start + i] = -math.inf if beyond else work[LOG_DENSITY + i]
+            cases[1, start + i], cases[2, start + i] = work[PRECISION + i], work[PULL + i]
         start += rows
 
 
@@ -201,10 +202,22 @@ def log_generator(
     """log h, broadcasting. `first` is df or the contamination; no projection means symmetric."""
     if kind in (STUDENT, SLASH):
         first = np.divide(1.0, first)
+    return generator_slopes(kind, dim, distance, projection, first, second)[0].copy()
+
+
+def generator_slopes(
+    kind: int,
+    dim: int,
+    distance: ArrayLike,
+    projection: ArrayLike | None,
+    first: ArrayLike,
+    second: ArrayLike,
+) -> Array:
+    """log h, PRECISION and PULL along a new first axis. The tail is as for `generate`."""
     parts = (distance, 0.0 if projection is None else projection, first, second)
     shape = np.broadcast(*parts).shape
     cases = np.empty((4, *shape))
     for index, part in enumerate(parts):
         cases[index] = part
-    _log_generator(kind, dim, projection is not None, student_table(), cases.reshape(4, -1))
-    return cases[0].copy()
+    _generate_cases(kind, dim, projection is not None, student_table(), cases.reshape(4, -1))
+    return cases[:3]

@@ -148,6 +148,12 @@ class _Summed:
             return self._own.empirical_information(points, sample)
         return self._sum(lambda own, part: own.empirical_information(points, part))
 
+    def hessian(self, point: Array, steps: Array, sample: Sample, penalty: Penalty) -> Array:
+        if sample is not self._whole:
+            return self._own.hessian(point, steps, sample, penalty)
+        plain = self._sum(lambda own, part: own.hessian(point, steps, part, PLAIN))
+        return plain + self._own.hessian(point, steps, self._without_rows(), penalty)
+
     def label_loglik(self, point: Array, sample: Sample) -> float:
         if self._own.model.components == 1:
             return 0.0

@@ -79,7 +79,8 @@ class Ascent:
 
     def peaks_at(self, points: Array, sample: Sample, damping: float = 1e-3) -> list[Peak]:
         """Starts, ready to climb on `sample`. The more `damping`, the warier their first steps."""
-        metrics = damped_inverse(self.likelihood.empirical_information(points, sample), damping)
+        if (metrics := self.likelihood.quick_metrics(points, sample)) is None:
+            metrics = damped_inverse(self.likelihood.empirical_information(points, sample), damping)
         return [
             Peak(point, metric, -np.inf, -np.inf, PLAIN, self.likelihood.box)
             for point, metric in zip(points, metrics, strict=True)
@@ -200,8 +201,15 @@ class Ascent:
         """The peak with a summary's Hessian as its metric, so that few dearer steps remain."""
         objective, free = self.objective(summary, peak.penalty), np.ones(len(peak.point), bool)
         steps = self._differences(peak)
-        information = observed_information(objective, peak.point, steps, free, central=False)[0]
+        if self.likelihood.has_hessian:
+            information = self._in_one_pass(peak, summary, steps, free)
+        else:
+            information = observed_information(objective, peak.point, steps, free, central=False)[0]
         return with_newton_metric(peak, information, free)
+
+    def _in_one_pass(self, peak: Peak, sample: Sample, steps: Array, free: Array) -> Array:
+        hessian = self.likelihood.hessian(peak.point, steps, sample, peak.penalty)[free][:, free]
+        return np.where(np.isfinite(hessian + hessian.T), -(hessian + hessian.T) / 2, 0.0)
 
     def _values_at(self, point: Array, penalty: Penalty) -> tuple[float, float]:
         value = float(self.likelihood.evaluate(point[None], self.sample, penalty)[0][0])
@@ -237,6 +245,10 @@ class Ascent:
         if cheap := self._from_summary(peak, steps, free):
             return replace(peak, curvature=Curvature(cheap[0], free, steps)), cheap[1]
         central = self.sample.rows * self.likelihood.size < 100_000
+        if self.likelihood.has_hessian and not central:
+            curvature = Curvature(self._in_one_pass(peak, self.sample, steps, free), free, steps)
+            gradient = self.objective(self.sample, peak.penalty)(peak.point[None])[1][0, free]
+            return replace(peak, curvature=curvature), gradient
         information, gradient = observed_information(
             lambda points: self.likelihood.evaluate_near(points, self.sample, peak.penalty),
             peak.point,

@@ -12,11 +12,7 @@ def em_step(layout: Layout, terms: Array, totals: Array, tail: Array) -> Compone
     """Maximise the expected complete log-likelihood in all but the tail, from the E-step's sums."""
     dim = layout.dim
     count, u, pull = (totals[..., index, None] for index in (sums.COUNT, sums.SUM_U, sums.SUM_PULL))
-    vectors = totals[..., sums.VECTORS : sums.sum_count(dim)]
-    uz, pull_z, products = vectors[..., :dim], vectors[..., dim : 2 * dim], vectors[..., 2 * dim :]
-    uzz = np.empty((*uz.shape, dim))
-    rows, columns = layout.triangle
-    uzz[..., rows, columns] = uzz[..., columns, rows] = products
+    uz, pull_z, uzz = layout.vector_sums(totals)
     slant = terms[:, :, sums.SLANT, :dim]
     factor = terms[:, :, sums.FACTOR : sums.FACTOR + dim, :dim]
 

@@ -95,6 +95,7 @@ class Layout:
         limits[2, 0] = limits[2, self._diagonal] = limits[2, self.shape.start :] = 1.5
         limits[:2, self.shape] = [[-SHAPE_LIMIT], [SHAPE_LIMIT]]
         limits[:2, self.tail] = TAIL_LIMITS[self.kind]
+        self.size = len(kept)
         self.box = Box(*np.ascontiguousarray(limits[:, kept % width]))
 
     def expand(self, points: Array) -> Array:
@@ -126,6 +127,35 @@ class Layout:
 
     def terms(self, points: Array) -> Array:
         return self.recorrelated(self.own_terms(points))
+
+    def normal_covariances(self, points: Array) -> Array:
+        """The covariance of the coordinates' estimates from one row, were the groups known.
+
+        It is that of normal components, with a plain guess for shapes and tails.
+        """
+        dim, (rows, columns), width = self.dim, self.triangle, self.slots.shape[1]
+        found = np.zeros((len(points), self.size + 1, self.size + 1))  # The last is for held slots.
+        for covariance, terms in zip(found, self.own_terms(points), strict=True):
+            for own, slots in zip(terms, self.slots, strict=True):
+                # Errors are independent after whitening, and `root` carries them back.
+                factor, root = own[sums.FACTOR : sums.FACTOR + dim, :dim], np.eye(width)
+                root[self.loc, self.loc] = factor
+                root[self.factor, self.factor] = factor[rows][:, rows] * (
+                    columns[:, None] == columns
+                )
+                root[self._diagonal] /= factor.diagonal()[:, None]
+                root[:, self._diagonal] /= np.sqrt(2)
+                covariance[np.ix_(slots, slots)] += root @ root.T / own[0, sums.WEIGHT]
+        sharing = np.bincount(self.slots[self._free])
+        return found[:, :-1, :-1] / np.outer(sharing, sharing)
+
+    def vector_sums(self, totals: Array) -> tuple[Array, Array, Array]:
+        """The sums of u z, of pull z and of the whole matrix u z z'."""
+        dim, (rows, columns) = self.dim, self.triangle
+        vectors = totals[..., sums.VECTORS : sums.sum_count(dim)]
+        uzz = np.empty((*totals.shape[:-1], dim, dim))
+        uzz[..., rows, columns] = uzz[..., columns, rows] = vectors[..., 2 * dim :]
+        return vectors[..., :dim], vectors[..., dim : 2 * dim], uzz
 
     def decode(self, points: Array) -> Components:
         terms = self.terms(points)

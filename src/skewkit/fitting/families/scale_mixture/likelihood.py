@@ -9,7 +9,7 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.text import counted
 from skewkit.distributions.base import Distribution
-from skewkit.fitting.families.scale_mixture import censored, em, guard, neighbours, starts
+from skewkit.fitting.families.scale_mixture import censored, em, guard, hessian, neighbours, starts
 from skewkit.fitting.families.scale_mixture.chain import pull_back
 from skewkit.fitting.families.scale_mixture.layout import Components, Layout
 from skewkit.fitting.families.scale_mixture.moments import weighted_moments
@@ -24,7 +24,8 @@ from skewkit.numerics.intervals import Density
 from skewkit.numerics.student import student_table
 
 MAX_PARAMETERS = 1500
-_EM_STEPS = 1
+_LARGE = 100  # Parameters.
+_HESSIAN_ROWS = 2048
 _NO_ROWS = np.empty(0)
 _ROW_COST = (8, 20, 50, 20)  # Rough nanoseconds for each kind's generator.
 
@@ -59,6 +60,7 @@ class ScaleMixtureLikelihood(Likelihood):
         # In a large mixture EM steps are far cheaper than climbs, so they sift the starts first.
         self._sifting = min(1 + self.size // 60, 5) if model.components > 1 else 1
         self._sums = sums.sum_count(sample.dim)
+        self.has_hessian = self._layout_type is Layout and sample.dim > 1 and self.size >= 20
         self._cost = model.components * (_ROW_COST[layout.kind] + self._sums / 3)
 
     def _add(
@@ -129,11 +131,52 @@ class ScaleMixtureLikelihood(Likelihood):
         products = sum_chunks(add, (len(terms), width, width), exact.rows, self._cost)
         if sample.censoring:
             products += sample.censoring.products(*self._integrand(terms), self._sums)
+        return self._chained(points, products)
+
+    def _chained(self, points: Array, products: Array) -> Array:
+        """Products of the sums' terms, turned into products of scores."""
         # A row's score is linear in its own terms of the sums, and unit sums give that map.
-        units = np.tile(np.eye(width), (len(terms), 1)).reshape(-1, terms.shape[1], self._sums)
+        count, width, _ = products.shape
+        units = np.tile(np.eye(width), (count, 1)).reshape(-1, self.model.components, self._sums)
         own = self._layout.own_terms(points).repeat(width, axis=0)
-        linear = self._pull_back(own, units, PLAIN)[1].reshape(len(terms), width, self.size)
+        linear = self._pull_back(own, units, PLAIN)[1].reshape(count, width, self.size)
         return linear.mT @ products @ linear
+
+    def hessian(self, point: Array, steps: Array, sample: Sample, penalty: Penalty) -> Array:
+        layout, width = self._layout, self.model.components * self._sums
+        points = np.vstack([point, point + np.diag(steps)])
+        own, terms = layout.own_terms(points), layout.terms(point[None])
+
+        def add(_: slice, first: int, last: int, out: Array) -> None:
+            for start in range(first, last, _HESSIAN_ROWS):
+                rows = slice(start, min(last, start + _HESSIAN_ROWS))
+                values = sample.values[:, rows]
+                weights = sample.weights[rows] if len(sample.weights) else np.ones(values.shape[1])
+                found = hessian.coefficient_products(layout, terms[0], values, weights)
+                out += found.reshape(out.shape)
+
+        totals = self._totals(terms, sample)
+        gradients = self._pull_back(own, hessian.moved_sums(layout, own, totals[0]), penalty)[1]
+        found = (gradients[1:] - gradients[0]) / steps[:, None]
+        products = sum_chunks(add, (1, width, width), sample.rows, 10 * self._cost)
+        found += self._chained(point[None], products)[0]
+        if len(tails := np.setdiff1d(layout.slots[:, layout.tail], [-1])):
+            moved = self.evaluate(points[1 + tails], sample, penalty)[1]
+            found[tails] = (moved - self._pull_back(own[:1], totals, penalty)[1]) / steps[
+                tails, None
+            ]
+            found[:, tails] = found[tails].T
+        return found
+
+    def quick_metrics(self, points: Array, sample: Sample) -> Array | None:
+        # Skewed mixtures find higher maxima with the information itself.
+        if (
+            not self.has_hessian
+            or self.size < _LARGE
+            or (self.skewed and self.model.components > 1)
+        ):
+            return None
+        return self._layout.normal_covariances(points) / sample.count
 
     def start_count(self) -> int:
         groups, dim, kind = self.model.components, self._layout.dim, self._layout.kind
@@ -162,10 +205,14 @@ class ScaleMixtureLikelihood(Likelihood):
         """The points of these laws. Any coordinates that are not a law's come from `near`."""
         return self._layout.contract(self._layout.encode(parts))
 
-    def em_step(self, points: Array, sample: Sample) -> Array:
+    def em_step(self, points: Array, sample: Sample) -> tuple[Array, Array]:
+        """The log-likelihoods at the points, and the points one step on."""
         layout = self._layout
         terms, tail = layout.terms(points), layout.expand(points)[..., layout.tail]
-        return self._point(em.em_step(layout, terms, self._totals(terms, sample), tail), points)
+        totals = self._totals(terms, sample)
+        return totals[:, 0, sums.LOGLIK], self._point(
+            em.em_step(layout, terms, totals, tail), points
+        )
 
     def starts(self, sample: Sample, rng: np.random.Generator, count: int) -> Array:
         total = count * self._sifting
@@ -173,8 +220,15 @@ class ScaleMixtureLikelihood(Likelihood):
         points = np.concatenate(
             [self._point(starts.fresh_starts(self._layout, sample, rng, some)) for some in batches]
         )
-        for _ in range(_EM_STEPS + 7 * (self._sifting - 1)):
-            points = self.em_step(points, sample)
+        rising, values = np.arange(total), np.full(total, -np.inf)
+        for _ in range(1 + 7 * (self._sifting - 1)):
+            before = values[rising]
+            values[rising], points[rising] = self.em_step(points[rising], sample)
+            # A start goes on while it gains, and fast enough to be among those that are kept.
+            behind = -np.sort(-values)[count - 1] - values[rising]
+            rising = rising[values[rising] - before > np.fmax(0.01, behind / 100)]
+            if not len(rising):
+                break
         if len(points) > count:
             values = self.evaluate(points, sample, PLAIN)[0]
             values[self.collapsed(points, sample, finished=True)] = -np.inf

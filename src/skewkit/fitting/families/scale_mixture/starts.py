@@ -19,7 +19,7 @@ def _partitions(sample: Sample, rng: np.random.Generator, count: int, groups: in
         return (running < rng.random((count, 1)) * running[:, -1:]).sum(axis=1)
 
     def distances(centres: Array) -> Array:
-        return ((values - values.T[centres][..., None]) ** 2).sum(axis=-2)
+        return sum((column - column[centres][..., None]) ** 2 for column in values)
 
     labels = np.zeros((count, rows), int)
     nearest = distances(draw(np.broadcast_to(weights, (count, rows))))
