@@ -159,15 +159,17 @@ class Ascent:
         start = replace(self.peaks_at(point[None], self.sample.summary(1024))[0], box=peak.box)
         return self._climb([start], self.sample, PLAIN, tolerance)[0]
 
-    def finish(self, peaks: list[Peak], tolerance: float = NEGLIGIBLE) -> list[Peak | None]:
+    def finish(
+        self, peaks: list[Peak], tolerance: float = NEGLIGIBLE, bar: float = -np.inf
+    ) -> list[Peak | None]:
         """Climb on the whole sample. Where skewness runs away, climb again under the penalty."""
-        climbed = self._climb(peaks, self.sample, self._goal, tolerance)
+        climbed = self._climb(peaks, self.sample, self._goal, tolerance, bar)
         if self._goal == PLAIN and self.likelihood.skewed:
             climbed = [self._past_inflection(peak, tolerance) for peak in climbed]
         if self._choice is None:
             again = np.flatnonzero(self._ran_away(climbed))
             refits = self._climb(
-                [peaks[index] for index in again], self.sample, PENALIZED, tolerance
+                [peaks[index] for index in again], self.sample, PENALIZED, tolerance, bar
             )
             for index, refit in zip(again, refits, strict=True):
                 climbed[index] = refit

@@ -61,8 +61,10 @@ class KinkedAscent(Ascent):
     def objective(self, sample: Sample, penalty: Penalty) -> Objective:
         return lambda points: self._kinked.evaluate_rounded(points, sample, penalty)
 
-    def finish(self, peaks: list[Peak], tolerance: float = 100 * NEGLIGIBLE) -> list[Peak | None]:
-        ends = super().finish(peaks, tolerance)
+    def finish(
+        self, peaks: list[Peak], tolerance: float = 100 * NEGLIGIBLE, bar: float = -np.inf
+    ) -> list[Peak | None]:
+        ends = super().finish(peaks, tolerance, bar)
         for index in np.argsort([-self.merit(end) if end else 0.0 for end in ends]):
             if end := ends[index]:
                 ends[index] = self._summit(end, peaks[index])

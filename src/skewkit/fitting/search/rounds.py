@@ -1,7 +1,7 @@
 """The search for the highest maximum: rounds of starts, until the best keeps being found."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -77,13 +77,9 @@ class Search:
         rounds, wanted = likelihood.persistence(coarse)
         rounds = 1 if starts else rounds
         fresh, nearby = count, [likelihood.neighbours(hint, coarse, rng) for hint in hints]
-        if guess is not None and not starts:
-            self._screen(guess[None], 0, penalized=False)
-            self._follow(relevant)
-            if self._ends:
-                rounds = min(rounds, _GUIDED_ROUNDS)
-                if self._out_of_reach(relevant):
-                    fresh, nearby = -(-count // 4), []
+        guessed = -np.inf if guess is None or starts else self._try(guess, relevant)
+        if -np.inf < guessed < relevant:
+            fresh, nearby = -(-count // 4), []
         for done in range(1, rounds + 4):
             points = [likelihood.starts(coarse, rng, fresh)] if fresh else []
             self._screen(np.concatenate(points + nearby), fresh, penalized=False)
@@ -96,9 +92,11 @@ class Search:
             close = [(lead, end) for lead, end in self._ends if self._behind(end) < _RIVAL]
             self.agreed = _agree(close, min(wanted, count))
             minor = bool(close) and close[0][1].loglik < relevant
-            if minor and (done > 1 or self._out_of_reach(relevant)):
+            trusted = bool(close) and close[0][1].loglik < guessed + 1
+            if minor and (done > 1 or trusted or self._out_of_reach(relevant)):
                 break
-            fresh, nearby = 0 if self.agreed or minor or done >= rounds else count, []
+            enough = done >= (min(rounds, _GUIDED_ROUNDS) if trusted else rounds)
+            fresh, nearby = 0 if self.agreed or minor or enough else count, []
             for lead, end in close[: 1 if minor else wanted // 2]:
                 if not lead.varied or (fresh and end is close[0][1]):
                     lead.varied = True
@@ -106,6 +104,15 @@ class Search:
             if not fresh + sum(map(len, nearby)):
                 break
         return self._prove(relevant)
+
+    def _try(self, guess: Array, relevant: float) -> float:
+        """The log-likelihood that a climb from the guess comes to."""
+        self._screen(guess[None], 0, penalized=False)
+        if self._ladder[0].coarseness > 1 and not self._ladder[0].binned:
+            for lead in self._leads:  # So few rows may have led it off its hill.
+                lead.rough = replace(lead.rough, point=guess, value=np.inf)
+        self._follow(relevant)
+        return self._ends[0][1].loglik if self._ends else -np.inf
 
     def _out_of_reach(self, relevant: float) -> bool:
         """Whether the best so far is further behind than a better start is likely to make up."""
@@ -164,7 +171,9 @@ class Search:
             leads = sorted(waiting, key=lambda lead: -lead.rough.value)[:together]
             arrived = {lead: peak for lead in leads if (peak := self._refine(lead))}
             if arrived:
-                ends = self._ascent.finish(list(arrived.values()))
+                best = self._ends[0][1].loglik if self._ends else -np.inf
+                bar = best - _RIVAL - 1.0 - self._ascent.roughness
+                ends = self._ascent.finish(list(arrived.values()), bar=bar)
                 for lead, end in zip(arrived, ends, strict=True):
                     self._record(lead, end)
 

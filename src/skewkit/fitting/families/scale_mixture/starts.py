@@ -6,7 +6,10 @@ from skewkit.core.arrays import Array
 from skewkit.fitting.families.scale_mixture.layout import Components, Layout
 from skewkit.fitting.families.scale_mixture.moments import Moments, times, weighted_moments
 from skewkit.fitting.samples.sample import Sample
+from skewkit.numerics.blocks import pieces
 from skewkit.numerics.generators import CONTAMINATED, NORMAL, SLASH
+
+_CACHED = 100_000  # Values that the processor's cache holds.
 
 
 def _partitions(sample: Sample, rng: np.random.Generator, count: int, groups: int) -> Array:
@@ -79,6 +82,15 @@ def like_student(kind: int, parts: Components, dfs: Array) -> Components:
     return parts._replace(scatter=parts.scatter * np.exp(mean + inverse)[:, None, None], tail=tail)
 
 
+def _group_moments(values: Array, members: Array, skewed: bool) -> tuple[Array, Array, Array]:
+    """Each group's mean and covariance, and its third moments after whitening if `skewed`."""
+    mean, covariance, deviations = weighted_moments(values, members)
+    if not skewed:
+        return mean, covariance, np.zeros(mean.shape)
+    z = np.linalg.inv(np.linalg.cholesky(covariance)) @ deviations
+    return mean, covariance, times(z, members * ((z * z).sum(axis=-2) - len(values) - 2))
+
+
 def fresh_starts(
     layout: Layout, sample: Sample, rng: np.random.Generator, count: int
 ) -> Components:
@@ -94,12 +106,12 @@ def fresh_starts(
     if layout.kind != NORMAL:  # Most heavy-tailed starts disregard outliers.
         remote = np.minimum((sample.values**2).sum(axis=0) / (25 * sample.dim), 1e100)
         members /= 1 + (every % 3 < 2)[:, None, None] * remote**2
-    mean, covariance, deviations = weighted_moments(sample.values, members)
+    some = pieces(count, _CACHED // (groups * sample.values.size))
+    found = (_group_moments(sample.values, members[piece], layout.skewed) for piece in some)
+    mean, covariance, third = map(np.concatenate, zip(*found, strict=True))
 
-    slant = np.zeros(mean.shape)
+    slant = third
     if layout.skewed:  # Every other start follows the third moments; the rest point anywhere.
-        z = np.linalg.inv(np.linalg.cholesky(covariance)) @ deviations
-        third = times(z, members * ((z * z).sum(axis=-2) - sample.dim - 2))
         guided = ((every + every // 4) % 2 == 0)[:, None, None]
         slant = random_slants(rng, np.where(guided, third, rng.normal(size=mean.shape)))
     parts = Moments(shares, mean, covariance, slant, np.zeros((count, groups, 2))).components()
