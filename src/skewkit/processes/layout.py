@@ -14,6 +14,7 @@ from skewkit.processes.variogram import Pairs, sample_pairs
 _SHAPES = {"matern": (ROUGHEST, 10.0), "oscillator": (1e-8, 100.0)}
 _LONGEST = 1000.0  # Of the extent of the sites.
 _MOST_NUGGET = 1e4
+_THIN = 30.0  # A ratio of lengths, each in `units`.
 _REMOTE = 1e15  # Of a coordinate's typical spread.
 
 
@@ -27,6 +28,7 @@ class Layout:
         if (self.name, self._shape) == ("matern", 0.5):
             self.name = "exponential"
         self.isotropic = dim == 1 or not settings.anisotropic
+        self._rotated = not self.isotropic and dim <= 3
         self.units = _units(points, self._names, self.isotropic)
         self.pairs: Pairs = sample_pairs(points / self.units, 10_000)
         axes = np.transpose(np.triu_indices(dim) if dim <= 3 else np.diag_indices(dim))
@@ -70,10 +72,19 @@ class Layout:
         nugget = point[self.size - 1] if self.noisy else 0.0
         return Kernel(self.name, metric / self.units, float(shape), float(nugget))
 
+    def chance_gain(self, point: Array) -> float:
+        """The log-likelihood that a very thin ellipse can gain by lining up a few sites.
+
+        The directions that it can tell apart are in proportion to the ratio of its axes.
+        """
+        if not self._rotated:
+            return 0.0
+        return 2 * max(0.0, float(np.ptp(self._spectrum(point)[0]) - np.log(_THIN)))
+
     def chain(self, point: Array) -> Array:
         """How far each of the solver's derivatives moves with each coordinate."""
         chain = np.eye(len(self.moves) + 1, self.size)
-        if not self.isotropic and self.dim <= 3:
+        if self._rotated:
             logs, vectors = self._spectrum(point)
             gaps = abs(logs[:, None] - logs) + 1e-100
             first, second = self._axes.T

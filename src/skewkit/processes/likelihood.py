@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from skewkit.core.arrays import Array
 from skewkit.fitting.search.optimiser import Box
@@ -10,6 +11,8 @@ from skewkit.numerics.elementary import LOG_2PI
 from skewkit.processes.latent import Jacobian, Latent
 from skewkit.processes.layout import Layout
 from skewkit.processes.solvers.base import Solver, Sums
+
+_ONE = np.ones(1)
 
 
 class Evaluation(NamedTuple):
@@ -43,6 +46,8 @@ class ProcessLikelihood:
     ) -> None:
         self.solver, self.layout, self.latent, self._guide = solver, layout, latent, guide
         self._design, self.terms = design, len(design)
+        self._identity = np.eye(self.terms)
+        self._ridge = 1 + 1e-13 * self._identity  # A subsample may lack some category.
         self.nugget = (nugget or 0.0) / latent.unit / latent.unit
         self.rows = len(design[0, solver.described])
         lower, upper = np.append(layout.lower, latent.lower), np.append(layout.upper, latent.upper)
@@ -58,8 +63,9 @@ class ProcessLikelihood:
         gram = sums.gram
         if not np.isfinite(gram).all():
             return Evaluation(point, -np.inf, 0 * point, np.zeros(terms), 1.0, sums, jacobian)
-        coefficients = np.linalg.lstsq(gram[:terms, :terms], gram[:terms, terms], rcond=1e-14)[0]
-        residual = np.append(-coefficients, 1.0)
+        normal = gram[:terms, :terms] * self._ridge + 1e-300 * self._identity
+        coefficients = lapack.dposv(normal, gram[:terms, terms])[1]
+        residual = np.concatenate([-coefficients, _ONE])
         variance = residual @ gram[: terms + 1, : terms + 1] @ residual / self.rows
         variance = self.nugget / kernel.nugget if self.nugget else variance
         at = Evaluation(point, np.nan, point, coefficients, variance, sums, jacobian)
@@ -70,7 +76,7 @@ class ProcessLikelihood:
         self, at: Evaluation, coefficients: Array, variance: float
     ) -> tuple[float, Array]:
         """The log-likelihood, and its gradient in the coefficients, log variance and point."""
-        sums, terms, residual = at.sums, self.terms, np.append(-coefficients, 1.0)
+        sums, terms, residual = at.sums, self.terms, np.concatenate([-coefficients, _ONE])
         variance = at.variance if self.nugget else variance
         pulls = sums.gram[:, : terms + 1] @ residual / variance
         squares = residual @ pulls[: terms + 1]

@@ -1,6 +1,7 @@
 """Finding the maximum for each candidate warp, through ever dearer likelihoods."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.progress import task
 from skewkit.fitting.criteria import charge
-from skewkit.processes.ascent import Peak, ascend, profiled
+from skewkit.processes.ascent import Peak, ascend, peak_at
 from skewkit.processes.kernels import Kernel
 from skewkit.processes.latent import Latent
 from skewkit.processes.layout import Layout
@@ -49,7 +50,7 @@ class Found(NamedTuple):
 
     @property
     def bic(self) -> float:
-        return charge("bic", self.n_params, self.likelihood.rows) - 2 * self.peak.at.loglik
+        return charge("bic", self.n_params, self.likelihood.rows) - 2 * self.peak.height
 
 
 def parameter_count(layout: Layout, design: Array, warp: str, settings: Settings) -> int:
@@ -77,7 +78,7 @@ class Search:
             yield Level(Kalman(points))
             return
         dense = self._solver == "dense"
-        neighbours = 30 if dense else neighbours
+        neighbours = neighbours if not dense else 15 if rows <= 200 else 30
         whole = approximate(points, self._guide, neighbours)
         if rows > (200 if dense else 0):
             few = 20 if rows <= SMALL or self._layout.name == "squared-exponential" else 10
@@ -111,14 +112,21 @@ class Search:
                     likelihood.nugget / residuals.var(), 1e-100, self._layout.upper[-1]
                 )
         tolerance = _ROUGH if likelihood.rows <= 4 * SMALL else 20 * _ROUGH
-        peaks = [ascend(likelihood, np.append(start, warp), tolerance) for start in starts]
-        best, size = max(peaks, key=_height), self._layout.size
+        peaks: list[Peak] = []
+
+        def best_of(kernels: list[Array], warps: Iterable[Array]) -> Array:
+            for start in product(kernels, warps):
+                peaks.append(ascend(likelihood, np.concatenate(start), tolerance, peaks))
+            return max(peaks, key=_height).at.point
+
+        best, size = best_of(starts, [warp]), self._layout.size
         if len(self._points) <= SMALL:
-            doubtful = any(_height(peak) < _height(best) - 5 * _ROUGH for peak in peaks)
-            for start in starts_around(self._layout, best.at.point[:size], doubtful):
-                peaks.append(ascend(likelihood, np.append(start, best.at.point[size:]), _ROUGH))
-        kernel = max(peaks, key=_height).at.point[:size]
-        return peaks + [ascend(likelihood, np.append(kernel, other), tolerance) for other in others]
+            doubtful = any(peak.height != peak.at.loglik for peak in peaks) or (
+                np.ptp([peak.height for peak in peaks]) > 5 * _ROUGH
+            )
+            best = best_of(starts_around(self._layout, best[:size], doubtful), [best[size:]])
+        best_of([best[:size]], others)
+        return peaks
 
     def _peaks(
         self,
@@ -143,8 +151,7 @@ class Search:
             starts = [np.append(lead.peak.at.point[:size], start[size:]) for start in starts]
         peaks = []
         for start in starts:
-            at = likelihood.evaluate(start)
-            peak = Peak(at, likelihood.information(at), False)
+            peak = peak_at(likelihood, likelihood.evaluate(start))
             gap = Found(likelihood, peak, earlier[0].n_params).bic - lead.bic
             peaks.append(ascend(likelihood, peak, max(_ROUGH, gap / 200)))
         return _rivals(peaks)
@@ -193,7 +200,7 @@ def _best(found: list[Found]) -> Found:
 
 
 def _height(peak: Peak) -> float:
-    return peak.at.loglik
+    return peak.height
 
 
 def _rivals(peaks: list[Peak]) -> list[Peak]:
@@ -209,7 +216,7 @@ def _rivals(peaks: list[Peak]) -> list[Peak]:
 
 def _apart(peak: Peak, other: Peak) -> bool:
     gap = peak.at.point - other.at.point
-    return any(gap @ profiled(each.information, len(gap)) @ gap > 1 for each in (peak, other))
+    return any(gap @ each.curvature @ gap > 1 for each in (peak, other))
 
 
 def _stretches(rows: int) -> Array:

@@ -39,20 +39,21 @@ def starts_around(layout: Layout, point: Array, doubtful: bool) -> list[Array]:
     starts = []
     metric = len(layout.moves) - layout.shaped
     if layout.shaped:
-        start = point.copy()
+        start, noise = point.copy(), 0.05
         if layout.name == "oscillator":
             start[metric] = -9.0
-        else:  # A smoother kernel reaches as far with a shorter length.
-            start[metric] = 2.0 if point[metric] < 0.5 else -1.0
+        else:  # A smoother kernel reaches as far with a shorter length, and leaves more to noise.
+            start[metric], noise = (2.3, 0.3) if point[metric] < 0.5 else (-1.0, 0.05)
             along = layout.moves[:metric, 0] == layout.moves[:metric, 1]
             start[:metric] += along * (start[metric] - point[metric]) / 2
-        start[metric + 1 :] = 1.5 * start[metric + 1 :] + 0.05
+        start[metric + 1 :] = 1.5 * start[metric + 1 :] + noise
         starts.append(start)
-    count = (2 + 4 * doubtful) * (not layout.isotropic) + 2 * doubtful
+    count = (2 + 10 * doubtful) * (not layout.isotropic) + 2 * doubtful
     rng = np.random.default_rng(0)
     for index in range(count):
-        start = layout.point(layout.extent / 10, 1.0, (0.02, 0.5)[index % 2])
-        if index % 4 < 2:
+        shape, nugget = (1.0, 5.0)[index % 3 > 0], (0.02, 0.5)[index % 2]
+        start = layout.point(layout.extent / 10 / np.sqrt(shape), shape, nugget)
+        if index % 4 < 2 and not layout.chance_gain(point):
             start[:metric] = point[:metric]
         start[:metric] += 0.7 * rng.standard_normal(metric)
         starts.append(start)
