@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import linalg, special
 
+from skewkit.numerics import cholesky
 from skewkit.numerics.correlations import SHAPE, STRETCH
 from skewkit.numerics.nearest import Tree
 from skewkit.processes.kernels import Kernel
@@ -144,3 +145,29 @@ def test_tree_finds_the_nearest_earlier_points(rows, dim):
     for point, rank, row in zip(points, ranks, found, strict=True):
         order = np.linalg.norm(points - point, axis=1).argsort()
         assert row[row >= 0].tolist() == order[ranks[order] < rank][:6].tolist()
+
+
+def test_tree_is_exact_where_its_guesses_are_poor():
+    """Clusters of very different sizes, repeated points, ties on a grid, and distant targets."""
+    rng = np.random.default_rng(3)
+    points = rng.normal(size=(900, 2)) * 10.0 ** rng.integers(-4, 2, (900, 1))
+    points[:200], points[200:400] = points[0], np.indices((10, 20)).reshape(2, -1).T
+    targets = np.vstack([points[::3], 1e3 * points[::9]])
+    ranks, limits = rng.permutation(900), rng.integers(0, 901, len(targets))
+    found = np.empty((len(targets), 25), np.int32)
+    Tree(points, ranks).nearest(targets, limits, found, 25)
+    for target, limit, row in zip(targets, limits, found, strict=True):
+        distances, row = np.linalg.norm(points - target, axis=1), row[row >= 0]
+        assert len(set(row[ranks[row] < limit])) == min(limit, 25)
+        assert distances[row] == pytest.approx(np.sort(distances[ranks < limit])[:25], rel=1e-6)
+
+
+def test_a_factor_and_an_inverse_in_steps(monkeypatch):
+    monkeypatch.setattr(cholesky, "_AT_ONCE", 10)
+    monkeypatch.setattr(cholesky, "_STEP", 8)
+    matrix = setting(ACROSS[0], Dense)[1]
+    factor = cholesky.factorise(np.asfortranarray(np.triu(matrix)))
+    assert np.triu(factor) == pytest.approx(linalg.cholesky(matrix), abs=1e-12)
+    assert np.triu(cholesky.invert(factor)) == pytest.approx(np.triu(linalg.inv(matrix)), abs=1e-11)
+    matrix[30, 30] = 0
+    assert np.isnan(cholesky.factorise(np.asfortranarray(matrix))).all()

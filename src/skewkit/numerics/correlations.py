@@ -215,9 +215,16 @@ def fill(sites: Array, points: Array, model: tuple, lower: bool, out: Array) -> 
 
 @kernel
 def contract(
-    points: Array, model: tuple, moves: Array, matrix: Array, vectors: Array, out: Array
+    points: Array,
+    model: tuple,
+    moves: Array,
+    matrix: Array,
+    vectors: Array,
+    first: int,
+    last: int,
+    out: Array,
 ) -> None:
-    """Row by row, each move's strict lower triangle times `vectors`, and last times `matrix`.
+    """Some rows of each move's strict lower triangle times `vectors`, and then times `matrix`.
 
     `out` is (moves, vectors + 1, rows).
     """
@@ -225,7 +232,7 @@ def contract(
     lags, scratch = np.empty((len(points), room)), np.empty((3, room))
     slopes = np.empty((len(moves) + 1, room))
     start = 0 * room  # A literal 0 would compile `correlate` a second time.
-    for row in range(room):
+    for row in range(first, last):
         _lags_from(points, row, points, row, lags)
         correlate(lags, row, model, moves, scratch, slopes, start)
         for move in range(len(moves)):

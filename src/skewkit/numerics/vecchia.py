@@ -43,6 +43,22 @@ def condition(
     return out[:, :rows]
 
 
+@kernel
+def substitute(table: Array, weights: Array, draws: Array) -> None:
+    """Turn the normal values in `draws` (points, count) into realisations, row by row of `table`.
+
+    `weights` is what `condition` returns: the neighbours' weights, and then the variance.
+    """
+    for row in range(len(table)):
+        point, sd = table[row, -1], np.sqrt(max(weights[-1, row], 0.0))
+        for draw in range(draws.shape[1]):
+            draws[point, draw] *= sd
+        for k in range(table.shape[1] - 1):
+            weight, neighbour = weights[k, row], table[row, k]
+            for draw in range(draws.shape[1] if neighbour >= 0 else 0):
+                draws[point, draw] += weight * draws[neighbour, draw]
+
+
 @inlined
 def _row(i: int) -> int:
     """Where row i of a strict lower triangle begins."""

@@ -19,7 +19,7 @@ from skewkit.processes.kernels import KERNELS
 from skewkit.processes.latent import Latent
 from skewkit.processes.layout import Layout
 from skewkit.processes.process import Process
-from skewkit.processes.search import LOST, Search, parameter_count
+from skewkit.processes.search import LARGE, LOST, Search, parameter_count
 from skewkit.processes.seasons import with_season
 from skewkit.processes.settings import Settings
 from skewkit.processes.solvers import choose_solver
@@ -154,7 +154,7 @@ def fit_data(data: Data, settings: Settings, notes: list[str]) -> Process:
                 )
     floored = settings.warp == "auto" and latent.name == "none" and bool(data.values.min() >= 0)
     if behind:
-        notes.append(_choice(latent.name, behind))
+        notes.append(_choice(latent.name, behind, solver == "vecchia" and len(data) > LARGE))
     if solver == "vecchia":
         notes.append(
             f"The likelihood is Vecchia's approximation with {settings.neighbours} neighbours, "
@@ -267,9 +267,10 @@ def _latent(values: Array, warp: str, two_stage: bool) -> Latent:
     return Latent(values, warp, KappaWarp(kappa=law.kappa, scale=law.scale))
 
 
-def _choice(warp: str, behind: dict[str, float]) -> str:
+def _choice(warp: str, behind: dict[str, float], rough: bool) -> str:
+    figure = "about {:.0f}" if rough else "{:.1f}"
     gaps = [
-        f"{name} by more than {LOST:g}" if gap > LOST else f"{name} by {gap:.1f}"
+        f"{name} by more than {LOST:g}" if gap > LOST else f"{name} by {figure.format(gap)}"
         for name, gap in behind.items()
         if not np.isnan(gap)
     ]

@@ -26,7 +26,7 @@ def simulate(
             f"A simulation holds up to {_MOST_DRAWN:,} values, the data's sites included; "
             "ask for fewer realisations at a time, with different seeds."
         )
-    sites, places = np.unique(np.vstack([known, targets]), axis=0, return_inverse=True)
+    sites, places = _distinct(np.vstack([known, targets]))
     name = field.solver_name("auto", len(sites))
     solver = make_solver(name, sites, kernel, max(field.neighbours, _DRAW_NEIGHBOURS))
     draws = solver.draw(replace(kernel, nugget=0.0), rng.standard_normal((size, len(sites))))
@@ -40,6 +40,15 @@ def simulate(
     if field.floored:
         return np.maximum(latent, 0.0)
     return field.warp.inverse(latent) if field.warp else latent
+
+
+def _distinct(points: Array) -> tuple[Array, Array]:
+    """As `np.unique` of rows with its inverse, which is ten times slower."""
+    order, places = np.lexsort(points.T[::-1]), np.empty(len(points), int)
+    points = points[order]
+    new = np.append(True, (points[1:] != points[:-1]).any(axis=1))
+    places[order] = new.cumsum() - 1
+    return points[new], places
 
 
 def covariance(field: Field, table: Array, conditional: bool, noise: bool) -> Array:

@@ -105,6 +105,10 @@ class Latent:
         self.fill(point, out, slice(None))
         return out[0] - (design @ out[0] / len(self._plain)) @ design
 
+    def unstuck(self, point: Array) -> Array:
+        """A start from which the scale can be felt, as it cannot while kappa is near 0."""
+        return np.array([0.1, 0.0]) if self.size == 2 and point[0] < 0.1 else point
+
     def starts(self) -> Array:
         """Coordinates that suit the values if they are independent: the best, then others."""
         if not self.size:

@@ -23,6 +23,7 @@ _RIVAL = 4.0  # Peaks further below the best than this are given up.
 LOST = 50.0  # So are warps this far behind in BIC, once every row has had its say.
 _TELLING = 15.0  # The gain in log-likelihood at which a subsample has seen the correlation.
 SMALL = 500  # Up to so many rows, rival maxima are common and climbs are cheap.
+LARGE = 40_000  # From so many, each pass over the rows counts.
 _EVERY_ROW = slice(None)
 
 
@@ -66,6 +67,8 @@ class Search:
     ) -> None:
         self._points, self._design, self._layout = points, design, layout
         self._settings, self._solver = settings, solver
+        #: How far in BIC each warp trailed the best when it was last climbed.
+        self._behind: dict[str, float] = {}
         #: The likeliest kernel so far, whose metric says which sites are neighbours.
         self._guide: Kernel = layout.kernel(layout.point(1.0, 1.0, 0.0))
 
@@ -85,8 +88,8 @@ class Search:
             yield Level(*whole.thinned(800, few))
             if not self._layout.isotropic:
                 whole = approximate(points, self._guide, neighbours)
-        if rows > 40_000:
-            yield Level(*whole.thinned(8000, neighbours))
+        if rows > LARGE:
+            yield Level(*whole.thinned(max(8000, rows // 30), neighbours))
         if not dense or rows > SMALL:
             yield Level(whole)
         if dense:
@@ -145,15 +148,23 @@ class Search:
             and earlier[0].likelihood.gain_from_correlation(earlier[0].peak.at) < _TELLING
         )
         if not (lead and earlier and likelihood.rows > SMALL):
-            peaks = [ascend(likelihood, start, _ROUGH) for start in starts]
+            peaks: list[Peak] = []
+            for start in starts:
+                peaks.append(ascend(likelihood, start, _ROUGH, peaks))
             return _rivals(peaks + (self._first_peaks(likelihood, latent) if afresh else []))
-        if afresh:
+        dear = self._solver == "vecchia" and likelihood.rows > LARGE
+        if afresh or (dear and self._behind[latent.name] < LOST):
             starts = [np.append(lead.peak.at.point[:size], start[size:]) for start in starts]
+        if dear:
+            starts = [np.append(starts[0][:size], latent.unstuck(starts[0][size:]))]
         peaks = []
         for start in starts:
-            peak = peak_at(likelihood, likelihood.evaluate(start))
-            gap = Found(likelihood, peak, earlier[0].n_params).bic - lead.bic
-            peaks.append(ascend(likelihood, peak, max(_ROUGH, gap / 200)))
+            peak, before = peak_at(likelihood, likelihood.evaluate(start)), None
+            while peak.at is not before:
+                before, gap = peak.at, Found(likelihood, peak, earlier[0].n_params).bic - lead.bic
+                peak = ascend(likelihood, peak, max(_ROUGH, gap / (10 if dear else 200)))
+                before = before if dear and gap > 0 else peak.at
+            peaks.append(peak)
         return _rivals(peaks)
 
     def run(self, latents: list[Latent]) -> tuple[Found, dict[str, float]]:
@@ -162,7 +173,7 @@ class Search:
         That is NaN for a warp that bent to its limit, and rough for one that is far behind.
         """
         found: dict[str, list[Found]] = {latent.name: [] for latent in latents}
-        behind: dict[str, float] = {}
+        behind = self._behind
         leader = latents[0].name
         with task("Fitting the process") as advance:
             for level in self._levels():
@@ -182,6 +193,8 @@ class Search:
                 if best.likelihood.rows == len(self._points):
                     found = {name: each for name, each in found.items() if not behind[name] > LOST}
             tolerance = 1e-7 if len(self._points) <= SMALL else 1e-5
+            if self._solver == "vecchia" and len(self._points) > 4 * SMALL:
+                tolerance = min(_ROUGH, 1e-7 * len(self._points))  # Far within its own error.
             best = _best(
                 [
                     each._replace(peak=ascend(each.likelihood, each.peak, tolerance))

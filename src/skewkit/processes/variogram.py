@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.numerics.nearest import Tree
+from skewkit.numerics.nearest import near_order
 from skewkit.processes.kernels import Kernel
 
 
@@ -38,7 +38,7 @@ def sample_pairs(points: Array, most: int) -> Pairs:
         first = rng.integers(rows - apart)
         second = first + apart
         if points.shape[1] > 1:
-            order = Tree(points, np.arange(rows)).order
+            order = near_order(points)
             first, second = order[first], order[second]
     return Pairs(first, second, np.linalg.norm(points[first] - points[second], axis=1))
 

@@ -1,15 +1,15 @@
 """The approximate solver for many sites: each depends on its nearest among those before it."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.numerics.blocks import pieces
-from skewkit.numerics.nearest import Tree
+from skewkit.numerics.nearest import Tree, near_order
 from skewkit.numerics.threads import in_parallel
-from skewkit.numerics.vecchia import condition
+from skewkit.numerics.vecchia import condition, substitute
 from skewkit.processes.kernels import Kernel
 from skewkit.processes.solvers.base import NO_MOVES, Solver, Sums, gathered, row_sums
 from skewkit.processes.solvers.dense import Dense
@@ -29,34 +29,37 @@ class Vecchia(Solver):
         self._wanted = min(2 * neighbours, len(points))
 
     @cached_property
-    def _ranks(self) -> Array:
-        return np.random.default_rng(0).permutation(len(self.points))
-
-    @cached_property
     def _tree(self) -> Tree:
-        return Tree(self.guide.scaled(self.points), self._ranks)
+        ranks = np.random.default_rng(0).permutation(len(self.points))
+        return Tree(self.guide.scaled(self.points), ranks)
 
     @cached_property
     def _table(self) -> Array:
-        return self._earlier(self._tree.order, self._neighbours)
+        return self._earlier(self._tree, self._tree.order, self._neighbours)
 
-    def _earlier(self, rows: Array, count: int) -> Array:
+    def _nearest(self, tree: Tree, targets: Array, count: int, known: Array | None = None) -> Array:
+        """A table of neighbours, of ranks below `known`, with a column to spare."""
+        table = np.empty((len(targets), count + 1), np.int32)
+        limits = np.full(len(targets), len(self.points)) if known is None else known
+        tree.nearest(self.guide.scaled(targets), limits, table, count)
+        return table
+
+    def _earlier(self, tree: Tree, rows: Array, count: int) -> Array:
         """For each of these rows, its neighbours and then itself."""
-        table = np.empty((len(rows), count + 1), np.int32)
+        table = self._nearest(tree, self.points[rows], count, tree.ranks[rows])
         table[:, -1] = rows
-        self._tree.nearest(self.guide.scaled(self.points[rows]), self._ranks[rows], table, count)
         return table
 
     def thinned(self, rows: int, neighbours: int) -> tuple["Vecchia", Array]:
         """A solver for the terms of only about so many rows, and the points that it involves."""
         order = self._tree.order
-        chosen = (self._ranks[order] < _FIRST) | (
-            np.arange(len(order)) % -(-len(order) // rows) == 0
-        )
-        table = self._earlier(order[chosen], min(neighbours, self._neighbours))
-        used = np.unique(table[table >= 0])
+        runs = np.arange(len(order)) // (1 + rows // 1000)  # Rows in a run share neighbours.
+        chosen = (self._tree.ranks[order] < _FIRST) | (runs % -(-len(order) // rows) == 0)
+        table = self._earlier(self._tree, order[chosen], min(neighbours, self._neighbours))
+        involved = np.bincount(table[table >= 0]) > 0
+        used, places = np.flatnonzero(involved), np.append(involved.cumsum() - 1, -1)
         solver = Vecchia(self.points[used], self.guide, neighbours)
-        solver._table = np.where(table < 0, -1, used.searchsorted(table)).astype(np.int32)
+        solver._table = places[table].astype(np.int32)
         solver.described = solver._table[:, -1]
         return solver, used
 
@@ -80,38 +83,27 @@ class Vecchia(Solver):
 
         return in_parallel(add, pieces(len(table), 2048))
 
-    def _weights(self, kernel: Kernel, sites: Array, table: Array) -> tuple[Any, Array]:
-        """A sparse matrix that gives each row's mean from the points, and each row's variance."""
+    def _krige(
+        self, kernel: Kernel, columns: Array, targets: Array, neighbours: Callable[[Array], Array]
+    ) -> tuple[Array, Array]:
+        """As `predict`. `neighbours(rows)` gives the table of `_nearest` for some targets."""
         from scipy.sparse import csr_array
 
-        none = np.empty((0, 0))
-        found = condition(sites, table, kernel.model, kernel.noise, NO_MOVES, none, 0, weights=True)
-        starts = np.arange(len(table) + 1) * (table.shape[1] - 1)
-        entries = found[:-1].T.ravel(), np.maximum(table[:, :-1], 0).ravel(), starts
-        return csr_array(entries, shape=(len(table), len(self.points))), found[-1]
-
-    def _krige(
-        self, kernel: Kernel, columns: Array, targets: Array, neighbours: Any
-    ) -> tuple[Array, Array]:
-        """As `predict`. `neighbours(some)` gives a table, with a column to spare."""
         sites = np.vstack([self._sites(kernel), np.pad(kernel.scaled(targets), [(0, 0), (0, 1)])])
         means, variances = np.empty((len(targets), len(columns))), np.empty(len(targets))
-        values = columns.T.copy()
+        values, order = columns.T.copy(), near_order(self.guide.scaled(targets))
 
         def fill(some: slice) -> None:
-            table = neighbours(some)
-            table[:, -1] = len(self.points) + some.start + np.arange(len(table))
-            weights, variances[some] = self._weights(kernel, sites, table)
-            means[some] = weights @ values
+            table = neighbours(rows := order[some])
+            table[:, -1] = len(self.points) + rows
+            found = _weights(kernel, sites, table)
+            starts = np.arange(len(table) + 1) * (table.shape[1] - 1)
+            entries = found[:-1].T.ravel(), np.maximum(table[:, :-1], 0).ravel(), starts
+            means[rows] = csr_array(entries, shape=(len(table), len(values))) @ values
+            variances[rows] = found[-1]
 
-        in_parallel(fill, pieces(len(targets), 1024))
+        in_parallel(fill, pieces(len(targets), _chunk(len(columns))))
         return means.T, variances
-
-    def _nearest(self, tree: Tree, targets: Array, count: int, known: Array | None = None) -> Array:
-        table = np.empty((len(targets), count + 1), np.int32)
-        limits = np.full(len(targets), len(self.points)) if known is None else known
-        tree.nearest(self.guide.scaled(targets), limits, table, count)
-        return table
 
     def _near_and_far(self, targets: Array) -> Array:
         """The nearest points, and some from thinner samples, which see past a tight cluster."""
@@ -129,38 +121,41 @@ class Vecchia(Solver):
         in_time = np.arange(len(self.points))
         tree = self._tree if known is None else Tree(self.guide.scaled(self.points), in_time)
 
-        def neighbours(some: slice) -> Array:
+        def neighbours(rows: Array) -> Array:
             if known is None:
-                return self._near_and_far(targets[some])
-            return self._nearest(tree, targets[some], self._wanted, known[some])
+                return self._near_and_far(targets[rows])
+            return self._nearest(tree, targets[rows], self._wanted, known[rows])
 
         return self._krige(kernel, columns, targets, neighbours)
 
     def leave_one_out(self, kernel: Kernel, values: Array) -> tuple[Array, Array]:
         tree = self._tree
 
-        def others(some: slice) -> Array:
-            table = self._nearest(tree, self.points[some], self._wanted)
-            table[table == some.start + np.arange(len(table))[:, None]] = -1
+        def others(rows: Array) -> Array:
+            table = self._nearest(tree, self.points[rows], self._wanted)
+            table[table == rows[:, None]] = -1
             return table
 
         means, variances = self._krige(kernel, values[None], self.points, others)
         return means[0], variances + kernel.noise * self.shares
 
     def draw(self, kernel: Kernel, normals: Array) -> Array:
-        from scipy import sparse
-        from scipy.sparse.linalg import spsolve_triangular
+        """In sweeps over the points, each a fifth of those so far, which keeps to the cache."""
+        order, sites, draws = self._tree.order, self._sites(kernel), normals.T.copy()
+        sweeps = (5 * np.log1p(self._tree.ranks[order])).astype(np.int8)
+        order, ranks = order[sweeps.argsort(kind="stable")], np.empty_like(order)
+        ranks[order] = np.arange(len(order))
+        tree = Tree(self.guide.scaled(self.points), ranks)
 
-        order, sites = self._ranks.argsort(), self._sites(kernel)
-        table = self._earlier(order, self._neighbours)
+        def weigh(some: slice) -> tuple[Array, Array]:
+            table = self._earlier(tree, order[some], self._neighbours)
+            return table, _weights(kernel, sites, table)
 
-        def rows(some: slice) -> tuple[Any, Array]:
-            return self._weights(kernel, sites, table[some])
-
-        weights, variances = zip(*in_parallel(rows, pieces(len(order), 4096)), strict=True)
-        system = sparse.eye_array(len(order)) - sparse.vstack(weights)[:, order]
-        shocks = np.sqrt(np.maximum(np.concatenate(variances), 0))[:, None] * normals.T
-        return spsolve_triangular(system.tocsr(), shocks, unit_diagonal=True)[self._ranks].T
+        chunks = pieces(len(order), _chunk(len(normals)))
+        for some in pieces(len(chunks), 32):
+            for table, weights in in_parallel(weigh, chunks[some]):
+                substitute(table, np.ascontiguousarray(weights), draws)
+        return draws.T
 
     def covariance(self, kernel: Kernel, targets: Array) -> Array:
         count = min(len(self.points), max(self._wanted, 200))
@@ -168,3 +163,14 @@ class Vecchia(Solver):
         near, first = np.unique(table, return_index=True)
         near = near[first.argsort()[:5000]]
         return Dense(self.points[near], self.shares[near]).covariance(kernel, targets)
+
+
+def _weights(kernel: Kernel, sites: Array, table: Array) -> Array:
+    """The weights of each row's neighbours, and last its variance: (neighbours + 1, rows)."""
+    none = np.empty((0, 0))
+    return condition(sites, table, kernel.model, kernel.noise, NO_MOVES, none, 0, weights=True)
+
+
+def _chunk(columns: int) -> int:
+    """How many rows to weigh at a time."""
+    return min(1024, 2**21 // columns)
