@@ -39,7 +39,9 @@ def assert_as_searched(values, family, weights=None, **fixed):
     assert (ours.status, ours.notes) == (searched.status, searched.notes)
     assert ours.loglik == pytest.approx(searched.loglik, rel=1e-12, abs=1e-7)
     np.testing.assert_allclose(ours.params["estimate"], searched.params["estimate"], rtol=1e-6)
-    np.testing.assert_allclose(ours.params["stderr"], searched.params["stderr"], rtol=1e-4)
+    # The Hessian is taken before a last step of up to 6e-4 standard errors, which few rows feel.
+    slack = max(1e-4, 1e-3 / np.sqrt(ours.n_obs))
+    np.testing.assert_allclose(ours.params["stderr"], searched.params["stderr"], rtol=slack)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
