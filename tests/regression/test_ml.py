@@ -15,7 +15,7 @@ from skewkit.fitting.likelihood import PENALIZED, PLAIN, Model
 from skewkit.regression.design import read_formula
 from skewkit.regression.least_squares import least_squares
 from skewkit.regression.ml.likelihood import RegressionLikelihood
-from skewkit.regression.ml.sample import regression_sample
+from skewkit.regression.ml.standardise import regression_sample
 
 
 def regress(formula, data, family="skew-normal", **options):

@@ -33,9 +33,9 @@ class MovingCensoring(Censoring):
             covariates, sides = self.covariates[:, rows], self._sides[:, rows]
             shifts = own[:, 4:] @ covariates
             tolerance, count = max(self.tolerance, _TABLE_ERROR), len(covariates)
-            lanes = look_up(density, own[:, :3], sides - shifts[:, None], tolerance, count)
+            lanes = look_up(density, own[:, :3].copy(), sides - shifts[:, None], tolerance, count)
             declined, end = np.isnan(lanes[:, 0]), lanes.shape[1] - count
-            for point in np.flatnonzero(declined.any(axis=1)).tolist():
+            for point in np.flatnonzero(declined.any(axis=1)).tolist() if declined.any() else ():
                 some = declined[point]
                 bounds = sides[:, some] - np.nan_to_num(shifts[point, some])
                 lanes[point][:end, some] = self._integrated(density, outline, point, bounds)

@@ -1,7 +1,7 @@
 """`fit_ml`: the search, penalty and statuses of `fit`, applied to a regression."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -24,7 +24,8 @@ from skewkit.regression.ml.censoring import unbounded_terms
 from skewkit.regression.ml.edges import widened
 from skewkit.regression.ml.likelihood import RegressionLikelihood
 from skewkit.regression.ml.result import MLRegression
-from skewkit.regression.ml.sample import RegressionSample, regression_sample
+from skewkit.regression.ml.sample import RegressionSample
+from skewkit.regression.ml.standardise import normal_sample, regression_sample
 from skewkit.regression.rows import Rows
 
 _COLLAPSED = (
@@ -88,8 +89,20 @@ class _RegressionFitter(Fitter):
         if rows.upper is not None:
             bounds = rows.response[:, 0], rows.upper[:, 0]
             self._unbounded = unbounded_terms(design.terms, rows.matrix, *bounds)
-        heavy = family not in ("normal", "skew-normal")
-        self.sample = regression_sample(design, rows, fit, resistant=heavy)
+        self._solved = (
+            family == "normal" and rows.upper is None and options.information == "observed"
+        )
+        if self._solved:
+            self.sample = normal_sample(design, rows, fit)
+        else:
+            heavy = family not in ("normal", "skew-normal")
+            self.sample = regression_sample(design, rows, fit, resistant=heavy)
+
+    def _searched(self, ascent: Ascent, others: Sequence[Fit], criterion: str | None) -> Fit:
+        if not self._solved:
+            return super()._searched(ascent, others, criterion)
+        start = ascent.likelihood.stand_in(ascent.sample)  # That is least squares.
+        return self._judged(ascent, ascent.from_point(start), [])
 
     def _prepared(self, logs: bool) -> RegressionSample:
         return self.sample
