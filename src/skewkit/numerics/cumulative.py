@@ -16,23 +16,26 @@ from numpy.polynomial import polynomial as powers
 from skewkit.core.arrays import Array
 from skewkit.numerics.elementary import exp, log
 from skewkit.numerics.intervals import Density, lobatto_rule
-from skewkit.numerics.jit import inlined, kernel, summing
+from skewkit.numerics.jit import kernel
 
 _TERMS = 16
-_MASS, _ODD, _EVEN = range(_TERMS, _TERMS + 3)  # A panel's series goes on with these.
+_NODES = _TERMS - 1
+_LANES = 12  # More than a density has. A constant lets loops over lanes run as vectors.
+_OUTSIDE = 2.0
 _WIDTH = 1 / 3  # Of the panels within the body.
 _TAIL_WIDTHS = np.array([0.4, 0.5, 0.6, 0.8, 1.2, 2.0, 4.0, 10.0, 40.0, 230.0])
-_RULE = lobatto_rule(_TERMS - 1)
+_RULE = lobatto_rule(_NODES)
+_MASS, _ODD, _EVEN = _RULE[:, 1:].T.copy()  # Weights for a panel's integral, and its roughness.
 
 
 @cache
 def _to_series() -> Array:
     """From values at a panel's nodes to their integral from its start, in powers of -1 < x < 1."""
-    fitted = np.linalg.inv(legendre.legvander(2 * _RULE[:, 0] - 1, _TERMS - 2))
-    expanded = np.zeros((_TERMS - 1, _TERMS - 1))
-    for degree, unit in enumerate(np.eye(_TERMS - 1)):
+    fitted = np.linalg.inv(legendre.legvander(2 * _RULE[:, 0] - 1, _NODES - 1))
+    expanded = np.zeros((_NODES, _NODES))
+    for degree, unit in enumerate(np.eye(_NODES)):
         expanded[: degree + 1, degree] = legendre.leg2poly(unit)
-    return np.hstack([powers.polyint(expanded @ fitted, lbnd=-1, scl=0.5).T, _RULE[:, 1:]])
+    return powers.polyint(expanded @ fitted, lbnd=-1, scl=0.5)
 
 
 @cache
@@ -61,113 +64,131 @@ def look_up(
     body = max([1.0, *(min(wide / fine, 1e10) for _, fine, wide in outline.tolist() if fine > 0)])
     edges, offsets, stretches = _grid(int((math.asinh(body) + 1.8) / _WIDTH))
     lanes = density(np.arange(points).repeat(len(offsets)), (outline[:, 1:2] * offsets).ravel())
-    _weigh(lanes, stretches, outline)
-    series = lanes.reshape(-1, len(_RULE)) @ _to_series()
+    assert len(lanes) < _LANES
     out = np.empty((points, len(lanes) + more_lanes, bounds.shape[2]))
-    series = series.reshape(len(lanes), points, len(edges) - 1, -1)
-    _read(series, edges, outline, bounds, tolerance, out)
+    _read(lanes, edges, stretches, _to_series(), outline, bounds, tolerance, out)
     return out
 
 
 @kernel
-def _weigh(lanes: Array, stretches: Array, outline: Array) -> None:
-    """Turn lane 0 from the log density to the density in u, and multiply the others by that."""
-    for point in range(len(outline)):
-        first, fine = point * len(stretches), outline[point, 1]
-        mass = lanes[0, first:]
-        for i in range(len(stretches)):
-            logs = mass[i] + stretches[i]
-            mass[i] = exp(logs) * fine if logs > -460.0 else 0.0
-        for lane in range(1, len(lanes)):
-            own = lanes[lane, first:]
-            for i in range(len(stretches)):
-                own[i] = own[i] * mass[i] if mass[i] > 0.0 else 0.0
-
-
-@kernel
-def _accumulate(series: Array, point: int, sums: Array, doubts: Array) -> None:
-    """Fill the integrals up to each edge, and the error of an integral that ends in each panel.
-
-    `sums` (2, edges, lanes + 1) counts from the left and from the right, so that neither tail
-    cancels. Its last lane is the error of the whole panels.
-    """
-    lanes, _, panels, _ = series.shape
-    for step in range(panels):
-        for side in range(2):
-            panel = panels - 1 - step if side else step
-            mass, sign = series[0, point, panel, _MASS], 1 - 2 * side
-            rough = abs(series[0, point, panel, _ODD]) + abs(series[0, point, panel, _EVEN])
-            doubts[panel] = 0.03 * rough + 1e-13 * mass
-            share = rough / (mass + 1e-300)
-            error = rough * share * (0.1 + 30.0 * share * share)
-            for lane in range(lanes + 1):
-                added = series[lane, point, panel, _MASS] if lane < lanes else error
-                sums[side, panel + 1 - side, lane] = sums[side, panel + side, lane] + sign * added
-
-
-@summing
-def _read(
-    series: Array, edges: Array, outline: Array, bounds: Array, tolerance: float, out: Array
+def _tabulate(
+    lanes: Array, first: int, mass: Array, values: Array, sums: Array, doubts: Array
 ) -> None:
-    """`series` is (lanes, points, panels, terms)."""
-    lanes, points, panels, _ = series.shape
-    sums, doubts = np.zeros((2, panels + 1, lanes + 1)), np.zeros(panels)
-    powers, totals = np.zeros(_TERMS), np.zeros(lanes)
-    for point in range(points):
-        _accumulate(series, point, sums, doubts)
-        places, found = bounds[point], out[point]
-        _to_places(places.reshape(-1), outline[point, 0], outline[point, 1])
-        for i in range(found.shape[1]):
-            origin = int(places[0, i] > 0.0)
-            first, last = _panel(edges, places[0, i]), _panel(edges, places[1, i])
-            for lane in range(lanes):
-                totals[lane] = sums[origin, last, lane] - sums[origin, first, lane]
-            error = sums[origin, last, lanes] - sums[origin, first, lanes]
-            for side in range(2):
-                place, panel = places[side, i], last if side else first
-                if abs(place) >= edges[panels]:
-                    continue
-                x = 2.0 * (place - edges[panel]) / (edges[panel + 1] - edges[panel]) - 1.0
-                error += doubts[panel] + 1e-15 * abs(sums[origin, panel, 0])
-                power, square = 2.0 * side - 1.0, x * x
-                for k in range(0, _TERMS, 4):
-                    powers[k], powers[k + 1] = power, power * x
-                    powers[k + 2], powers[k + 3] = power * square, power * (square * x)
-                    power *= square * square
-                for lane in range(lanes):
-                    part = 0.0
-                    for k in range(_TERMS):
-                        part += series[lane, point, panel, k] * powers[k]
-                    totals[lane] += part
-            found[0, i] = totals[0] if error + 1e-100 < tolerance * totals[0] else math.nan
-            inverse = 1.0 / totals[0]
-            for lane in range(1, lanes):
-                found[lane, i] = totals[lane] * inverse
-        _to_logs(found[0])
+    """Fill each panel's `values` (panels, nodes, lanes), its integrals and their errors.
+
+    `sums` (2, edges, lanes) holds the integrals up to each edge, from the left and from the right,
+    so that neither tail cancels. A lane after the others is the error of those whole panels, and
+    `doubts` is that of an integral that ends within each.
+    """
+    count, panels, flat = len(lanes), len(doubts), values.reshape(len(mass), -1)
+    for i in range(len(mass)):
+        flat[i, 0] = weight = mass[i]
+        for lane in range(1, count):
+            flat[i, lane] = lanes[lane, np.uint64(first + i)] * weight if weight > 0.0 else 0.0
+    for panel in range(panels):
+        for lane in range(_LANES):
+            total = 0.0
+            for node in range(_NODES):
+                total += _MASS[node] * values[panel, node, lane]
+            sums[1, panel, lane] = total
+        odd = even = 0.0
+        for node in range(_NODES):
+            odd += _ODD[node] * values[panel, node, 0]
+            even += _EVEN[node] * values[panel, node, 0]
+        rough = abs(odd) + abs(even)
+        share = rough / (sums[1, panel, 0] + 1e-300)
+        doubts[panel] = 0.03 * rough + 1e-13 * sums[1, panel, 0]
+        sums[1, panel, count] = rough * share * (0.1 + 30.0 * share * share)
+        for lane in range(_LANES):
+            sums[0, panel + 1, lane] = sums[0, panel, lane] + sums[1, panel, lane]
+    for panel in range(panels - 1, -1, -1):
+        for lane in range(_LANES):
+            sums[1, panel, lane] = sums[1, panel + 1, lane] - sums[1, panel, lane]
 
 
 @kernel
-def _to_places(bounds: Array, centre: float, fine: float) -> None:
+def _read(
+    lanes: Array,
+    edges: Array,
+    stretches: Array,
+    to_series: Array,
+    outline: Array,
+    bounds: Array,
+    tolerance: float,
+    out: Array,
+) -> None:
+    """Only the panels that hold a bound are turned into series."""
+    count, panels = len(lanes), len(edges) - 1
+    values, series = np.zeros((panels, _NODES, _LANES)), np.zeros((panels, _TERMS, _LANES))
+    sums, doubts = np.zeros((2, panels + 1, _LANES)), np.zeros(panels)
+    mass, totals, intervals = np.zeros(len(stretches)), np.zeros(_LANES), bounds.shape[2]
+    homes = np.zeros(2 * intervals, np.uint64)
+    for point in range(len(outline)):
+        start, fine, used = point * len(mass), outline[point, 1], np.zeros(panels + 1)
+        logs, places, found = lanes[0, start:], bounds[point].reshape(-1), out[point]
+        for i in range(len(mass)):
+            size = logs[i] + stretches[i]
+            mass[i] = exp(size) * fine if size > -460.0 else 0.0
+        _tabulate(lanes, start, mass, values, sums, doubts)
+        _locate(edges, outline[point, 0], fine, places, homes, used)
+        _expand(to_series, values, used, series)
+        for i in range(intervals):
+            first, last, error = homes[i], homes[intervals + i], 0.0
+            origin = np.uint64(2 * first >= panels)
+            for lane in range(_LANES):
+                totals[lane] = sums[origin, last, lane] - sums[origin, first, lane]
+            for side in range(2):
+                x, panel, sign = places[side * intervals + i], last if side else first, 2 * side - 1
+                if x != _OUTSIDE:
+                    error += doubts[panel] + 1e-15 * abs(sums[origin, panel, 0])
+                    for lane in range(_LANES):
+                        even = odd = 0.0
+                        for k in range(_TERMS // 2):
+                            even = even * (x * x) + series[panel, _TERMS - 2 - 2 * k, lane]
+                            odd = odd * (x * x) + series[panel, _TERMS - 1 - 2 * k, lane]
+                        totals[lane] += sign * (even + odd * x)
+            sound, inverse = error + totals[count] + 1e-100 < tolerance * totals[0], 1.0 / totals[0]
+            found[0, i] = totals[0] if sound else math.nan
+            for lane in range(1, count):
+                found[lane, i] = totals[lane] * inverse
+        for i in range(intervals):
+            found[0, i] = log(found[0, i])
+
+
+@kernel
+def _locate(
+    edges: Array, centre: float, fine: float, bounds: Array, homes: Array, used: Array
+) -> None:
+    """Find each bound's panel, mark that as `used`, and turn the bound into its x there.
+
+    A bound beyond all the panels gets the nearest edge, and an x of `_OUTSIDE`.
+    """
+    panels = len(edges) - 1
+    inner = panels // 2 - len(_TAIL_WIDTHS)
     for i in range(len(bounds)):
         size = abs(bounds[i] - centre) / fine
         bounds[i] = math.copysign(log(size + math.sqrt(1.0 + size * size)), bounds[i] - centre)
+    for i in range(len(bounds)):
+        place = bounds[i]
+        if not abs(place) < edges[panels]:
+            homes[i] = panels if place > 0.0 else 0
+            bounds[i] = place if math.isnan(place) else _OUTSIDE
+            continue
+        panel = panels // 2 + math.floor(min(max(place * (1 / _WIDTH), -inner), inner))
+        while place < edges[panel]:
+            panel -= 1
+        while place > edges[panel + 1]:
+            panel += 1
+        homes[i], used[panel] = panel, 1.0
+        bounds[i] = 2.0 * (place - edges[panel]) / (edges[panel + 1] - edges[panel]) - 1.0
 
 
 @kernel
-def _to_logs(values: Array) -> None:
-    for i in range(len(values)):
-        values[i] = log(values[i])
-
-
-@inlined
-def _panel(edges: Array, place: float) -> int:
-    """The panel that holds a place; beyond them all, the nearest edge."""
-    panels = len(edges) - 1
-    if not abs(place) < edges[panels]:
-        return panels if place > 0.0 else 0
-    panel = panels // 2 + math.floor(min(max(place / _WIDTH, -8.0), 8.0))
-    while place < edges[panel]:
-        panel -= 1
-    while place > edges[panel + 1]:
-        panel += 1
-    return panel
+def _expand(to_series: Array, values: Array, used: Array, series: Array) -> None:
+    for panel in range(len(values)):
+        for k in range(_TERMS if used[panel] else 0):
+            for lane in range(_LANES):
+                total = 0.0
+                for node in range(_NODES):
+                    total += to_series[k, node] * values[panel, node, lane]
+                series[panel, k, lane] = total

@@ -67,6 +67,6 @@ class Rows(NewRows):
         if self.upper is not None:
             low = np.where(np.isinf(values), self.upper, values)
             values = low / 2 + np.where(np.isinf(self.upper), low, self.upper) / 2
-            known = np.isfinite(values)
-            values = np.where(known, values, np.median(values[known]) if known.any() else 0.0)
+            if not (known := np.isfinite(values)).all():
+                values[~known] = np.median(values[known]) if known.any() else 0.0
         return values if self.offset is None else values - self.offset[:, None]

@@ -65,11 +65,14 @@ def unbounded_terms(terms: Sequence[str], matrix: Array, lower: Array, upper: Ar
     open_side = np.isinf(upper).astype(float) - np.isinf(lower)
     closed = np.isfinite(lower) & np.isfinite(upper)
     size = np.maximum(matrix.max(axis=0), -matrix.min(axis=0))
-    root = triangular_root(np.vstack([matrix[closed] / size, 0 * size]))
-    _, lengths, axes = np.linalg.svd(root)
-    free = axes[np.count_nonzero(lengths > 1e-12 * lengths[0]) :].T
-    if not free.size:
-        return []
+    rows = np.flatnonzero(closed)
+    for some in rows[:: 1 + len(rows) // (50 * len(size))], rows:  # A few usually pin all down.
+        _, lengths, axes = np.linalg.svd(
+            triangular_root(np.vstack([matrix[some] / size, 0 * size]))
+        )
+        free = axes[np.count_nonzero(lengths > 1e-12 * lengths[0]) :].T
+        if not free.size:
+            return []
     from scipy.optimize import linprog
 
     gains = open_side[~closed, None] * (matrix[~closed] / size @ free)
