@@ -82,6 +82,17 @@ def test_a_narrow_group_is_a_component_and_not_a_contaminated_core(dim):
     assert "narrow core" in found.table.loc["skew-contaminated-normal", "reason"]
 
 
+def test_a_disguised_group_carries_no_weight_even_when_it_does_not_lead():
+    data = np.random.default_rng(0).normal(size=500)
+    data[:100] = 0.04 + 0.1 * data[:100]
+    found = sk.compare(data, ["normal", "contaminated-normal"], (1, 2), "aic")
+    disguised = found.fits["contaminated-normal"]
+    assert disguised.dist.contamination > 0.5
+    assert 0 < disguised.aic - found.best.aic < 14
+    assert disguised.status == "degenerate"
+    assert "contaminated-normal" not in found.quantile(0.9).models
+
+
 def test_failing_and_degenerate_candidates_are_rows_with_reasons():
     found = sk.compare(np.repeat([0.0, 1.0, 2.0], [2, 8, 2]), "normal")
     table = found.table

@@ -8,6 +8,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.fitting.likelihood import PENALIZED, PLAIN, Likelihood, Penalty
 from skewkit.fitting.samples.sample import Sample
+from skewkit.fitting.search.gauge import DEAR, Gauge, safe_steps
 from skewkit.fitting.search.information import (
     FLAT,
     Curvature,
@@ -19,7 +20,6 @@ from skewkit.fitting.search.optimiser import Box, Objective, climb
 
 #: Log-likelihoods closer than this are equally good.
 NEGLIGIBLE = 1e-7
-_DEAR = 50_000  # Rows, past which every pass over them counts.
 
 
 @dataclass
@@ -67,7 +67,7 @@ class Ascent:
 
     def objective(self, sample: Sample, penalty: Penalty) -> Objective:
         def evaluate(points: Array) -> tuple[Array, Array]:
-            if sample.rows < _DEAR:
+            if sample.rows < DEAR:
                 return self.likelihood.evaluate(points, sample, penalty)
             # A peak is examined where its climb ended, which need not cost a second pass.
             case, last = (sample, penalty, points.tobytes()), self._last
@@ -193,25 +193,18 @@ class Ascent:
             found = self.finish(starts, NEGLIGIBLE / 100)
         return max(filter(None, found), key=lambda end: end.value, default=None)
 
-    def _differences(self, peak: Peak) -> Array:
-        """A step in each coordinate that is small beside what one observation can resolve."""
-        information = damped_inverse(peak.metric, 1e-9).diagonal()
-        resolution = np.sqrt(self.sample.count / information)
-        return 1e-6 * np.fmin(resolution, 10 * (1 + abs(peak.point))) + 1e-14 * abs(peak.point)
-
     def aim(self, peak: Peak, summary: Sample) -> Peak:
         """The peak with a summary's Hessian as its metric, so that few dearer steps remain."""
-        objective, free = self.objective(summary, peak.penalty), np.ones(len(peak.point), bool)
-        steps = self._differences(peak)
+        free, gauge = np.ones(len(peak.point), bool), self._gauge(peak)
         if self.likelihood.has_hessian:
-            information = self._in_one_pass(peak, summary, steps, free)
-        else:
-            information = observed_information(objective, peak.point, steps, free, central=False)[0]
-        return with_newton_metric(peak, information, free)
+            return with_newton_metric(peak, gauge.in_one_pass(summary, free), free)
+        objective = self.objective(summary, peak.penalty)
+        found = observed_information(objective, peak.point, gauge.steps, free, central=False)
+        return with_newton_metric(peak, found[0], free)
 
-    def _in_one_pass(self, peak: Peak, sample: Sample, steps: Array, free: Array) -> Array:
-        hessian = self.likelihood.hessian(peak.point, steps, sample, peak.penalty)[free][:, free]
-        return np.where(np.isfinite(hessian + hessian.T), -(hessian + hessian.T) / 2, 0.0)
+    def _gauge(self, peak: Peak) -> Gauge:
+        steps = safe_steps(peak.point, peak.metric, self.sample.count)
+        return Gauge(self.likelihood, peak.point, peak.penalty, steps)
 
     def _values_at(self, point: Array, penalty: Penalty) -> tuple[float, float]:
         value = float(self.likelihood.evaluate(point[None], self.sample, penalty)[0][0])
@@ -243,42 +236,9 @@ class Ascent:
         free = (peak.box.lower < peak.point) & (peak.point < peak.box.upper)
         if self._choice is False:
             free &= ~self.likelihood.runaways(peak.point[None], self.sample, finished=True)[0]
-        steps = self._differences(peak)
-        if cheap := self._from_summary(peak, steps, free):
-            return replace(peak, curvature=Curvature(cheap[0], free, steps)), cheap[1]
-        central = self.sample.rows * self.likelihood.size < 100_000
-        if self.likelihood.has_hessian and not central:
-            curvature = Curvature(self._in_one_pass(peak, self.sample, steps, free), free, steps)
-            gradient = self.objective(self.sample, peak.penalty)(peak.point[None])[1][0, free]
-            return replace(peak, curvature=curvature), gradient
-        information, gradient = observed_information(
-            lambda points: self.likelihood.evaluate_near(points, self.sample, peak.penalty),
-            peak.point,
-            steps,
-            free,
-            central=central,
-        )
-        return replace(peak, curvature=Curvature(information, free, steps)), gradient
-
-    def _from_summary(self, peak: Peak, steps: Array, free: Array) -> tuple[Array, Array] | None:
-        """A large sample's gradient, with the information of its bins if they resolve the law.
-
-        They do if their own maximum lies in the same place, and no direction is nearly flat.
-        Standard errors then agree with the whole sample's to about four digits.
-        """
-        sample, smooth = self.sample, not self.likelihood.kinked
-        if not (sample.binned and sample.rows > _DEAR and smooth and free.any()):
-            return None
-        objective = self.objective(sample.summary(2048), peak.penalty)
-        information, rough = observed_information(objective, peak.point, steps, free, central=True)
-        curvatures, axes = principal_axes(information)
-        if not curvatures[0] > 1e-3:
-            return None
-        gradient = self.objective(sample, peak.penalty)(peak.point[None])[1][0, free]
-        apart = (gradient - rough) @ axes
-        return (
-            (information, gradient) if apart @ (apart / curvatures) < 2e-10 * sample.count else None
-        )
+        gauge, objective = self._gauge(peak), self.objective(self.sample, peak.penalty)
+        information, gradient = gauge.measure(self.sample, free, objective)
+        return replace(peak, curvature=Curvature(information, free, gauge.steps)), gradient
 
     def _sharpened(self, peak: Peak, newton_step: Array) -> Peak:
         """A last step. At a penalised maximum the plain log-likelihood needs those digits."""
@@ -301,11 +261,13 @@ class Ascent:
             slopes = gradient @ axes
             examined = replace(peak, converged=True)
             to_gain = slopes @ (slopes / curvatures) / 2 if (curvatures > FLAT).all() else np.inf
-            dear = self.sample.rows > _DEAR and not peak.penalty.strength
+            dear = self.sample.rows > DEAR and not peak.penalty.strength
             if to_gain < (NEGLIGIBLE if dear else 1e-15 * self.sample.count):
                 return examined
             if to_gain < 2 * NEGLIGIBLE:
-                return self._sharpened(examined, axes @ (slopes / curvatures))
+                peak = self._sharpened(examined, axes @ (slopes / curvatures))
+                # With very few rows, even so short a step changes the curvature.
+                return self.measure(peak)[0] if to_gain > 5e-10 * self.sample.count else peak
             starts = [with_newton_metric(peak, information, free)]
             if curvatures[0] <= FLAT:  # A saddle or a ridge: try a little way along it.
                 along = np.zeros(len(free))

@@ -140,8 +140,9 @@ class Search:
                     self._lead_to(peak).hits += index < fresh
 
     def _lead_to(self, peak: Peak) -> _Lead:
+        same = 2e-4 * self._ladder[0].coarseness
         for lead in self._leads:
-            if abs(lead.rough.value - peak.value) < 2e-4 * self._ladder[0].coarseness:
+            if abs(lead.rough.value - peak.value) < same:
                 return lead
         self._leads.append(_Lead(peak, [peak.loglik]))
         return self._leads[-1]

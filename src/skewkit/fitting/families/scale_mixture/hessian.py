@@ -15,6 +15,7 @@ from skewkit.core.arrays import Array
 from skewkit.fitting.families.scale_mixture.layout import Layout
 from skewkit.fitting.families.scale_mixture.moments import outer, times
 from skewkit.numerics import mixture_sums as sums
+from skewkit.numerics.blocks import pieces
 from skewkit.numerics.generators import NORMAL, generator_slopes
 
 _STEP = 1e-7
@@ -83,6 +84,19 @@ def _features(layout: Layout, rows: _Rows, some: Array) -> tuple[Array, Array]:
     return found, kinds
 
 
+def _symmetric_products(features: Array, kinds: Array, weights: Array) -> Array:
+    """The sum over rows of each pair of features times the weight for their two kinds."""
+    found = np.zeros((len(kinds), len(kinds)))
+    for kind, weight in enumerate(weights):
+        own = np.flatnonzero(kinds == kind)
+        weighted = weight[kinds[: own[-1] + 1]]
+        weighted *= features[: len(weighted)]
+        for piece in pieces(len(own), 48):  # In strips, which skip most of the upper triangle.
+            end = own[piece][-1] + 1
+            found[own[piece], :end] = features[own[piece]] @ weighted[:end].T
+    return np.where(np.tri(len(kinds), dtype=bool), found, found.T)
+
+
 def coefficient_products(layout: Layout, terms: Array, values: Array, weights: Array) -> Array:
     """The part that the coefficients give, before the chain rule: (components, sums) twice over."""
     parts = [_rows(layout, own, values) for own in terms]
@@ -101,8 +115,7 @@ def coefficient_products(layout: Layout, terms: Array, values: Array, weights: A
         if j == k:
             bends = parts[j].bends[..., some] * (shares[j] * weights)[some]
             bends += slopes[:, None] * parts[j].slopes[:, some]
-            for kind, bend in enumerate(bends):
-                products[j, kinds == kind, j] = left[kinds == kind] @ (left * bend[kinds]).T
+            products[j, :, j] = _symmetric_products(left, kinds, bends)
         else:
             right = _features(layout, parts[k], some)[0] * parts[k].slopes[:, some][kinds]
             products[j, :, k] = (left * slopes[kinds]) @ right.T

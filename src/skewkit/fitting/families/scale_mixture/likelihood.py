@@ -25,7 +25,6 @@ from skewkit.numerics.student import student_table
 
 MAX_PARAMETERS = 1500
 _LARGE = 100  # Parameters.
-_HESSIAN_ROWS = 2048
 _NO_ROWS = np.empty(0)
 _ROW_COST = (8, 20, 50, 20)  # Rough nanoseconds for each kind's generator.
 
@@ -146,10 +145,11 @@ class ScaleMixtureLikelihood(Likelihood):
         layout, width = self._layout, self.model.components * self._sums
         points = np.vstack([point, point + np.diag(steps)])
         own, terms = layout.own_terms(points), layout.terms(point[None])
+        together = 4096 if self._sums < 64 else 1024  # Rows whose terms stay in the cache.
 
         def add(_: slice, first: int, last: int, out: Array) -> None:
-            for start in range(first, last, _HESSIAN_ROWS):
-                rows = slice(start, min(last, start + _HESSIAN_ROWS))
+            for start in range(first, last, together):
+                rows = slice(start, min(last, start + together))
                 values = sample.values[:, rows]
                 weights = sample.weights[rows] if len(sample.weights) else np.ones(values.shape[1])
                 found = hessian.coefficient_products(layout, terms[0], values, weights)

@@ -22,7 +22,10 @@ def _partitions(sample: Sample, rng: np.random.Generator, count: int, groups: in
         return (running < rng.random((count, 1)) * running[:, -1:]).sum(axis=1)
 
     def distances(centres: Array) -> Array:
-        return sum((column - column[centres][..., None]) ** 2 for column in values)
+        total = np.zeros((*centres.shape, rows))
+        for column in values:
+            total += (column - column[centres][..., None]) ** 2
+        return total
 
     labels = np.zeros((count, rows), int)
     nearest = distances(draw(np.broadcast_to(weights, (count, rows))))
