@@ -291,3 +291,36 @@ def test_a_tight_cluster_does_not_hide_the_others():
     new = rng.random((200, 2))
     exact = replace(fit.field, solver="dense").predict(new)
     assert np.mean(fit.predict(new).var()) < 3 * np.mean(exact.var())
+
+
+@pytest.mark.parametrize("seed", [6, 9, 10, 13, 14])
+def test_sites_that_line_up_by_chance_do_not_set_the_ratio(seed):
+    rng = np.random.default_rng(seed)
+    sites = rng.random((60, 2))
+    matrix = np.exp(-cdist(sites, sites) / 0.15) + 0.5 * np.eye(60)
+    values = np.linalg.cholesky(matrix) @ rng.normal(size=60)
+    fit = sk.fit_process(sites, values, anisotropic=True)
+    assert fit.params.loc["ratio", "estimate"] < 30
+    assert fit.loglik > sk.fit_process(sites, values).loglik
+
+
+def test_a_high_ratio_stands_where_the_values_show_it():
+    rng = np.random.default_rng(0)
+    sites = rng.random((80, 2))
+    values = np.sin(sites @ [9, 6]) + rng.normal(0, 0.03, 80)
+    fit = sk.fit_process(sites, values, anisotropic=True)
+    assert fit.params.loc["ratio", "estimate"] > 100
+    assert fit.params.loc["angle", "estimate"] == pytest.approx(123.7, abs=0.5)
+    assert "by chance" not in str(fit.notes)
+
+
+@pytest.mark.parametrize("kappa", [0, 0.4])
+def test_rough_climbs_on_many_rows_still_choose_the_best_warp(kappa):
+    times, rng = np.arange(41_000.0), np.random.default_rng(1)
+    values = sk.exp_kappa(np.sin(times / 9) / 2 + rng.normal(0, 0.2, len(times)), kappa)
+    auto, *each = (
+        sk.fit_process(times, values, "exponential", warp, solver="vecchia", neighbours=4)
+        for warp in ("auto", "log", "scaled-kappa")
+    )
+    best = min(each, key=lambda fit: fit.bic)
+    assert (auto.warp, auto.bic) == (best.warp, pytest.approx(best.bic, abs=0.1))

@@ -111,3 +111,13 @@ def test_misuse_is_named(mapped):
         mapped.predict(noise="no")
     with pytest.raises(sk.DataError, match="by their `bic`"):
         sk.compare([mapped, mapped])
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1e300])
+def test_a_variogram_beyond_the_floats_is_in_shares(survey, unit):
+    plain, far = (
+        sk.fit_process(survey[["x", "y"]], survey["zinc"] * each, "exponential", "none")
+        for each in (1, unit)
+    )
+    shares = plain.variogram()["empirical"] / plain.params.loc["variance", "estimate"]
+    assert far.variogram()["empirical"].to_numpy() == pytest.approx(shares.to_numpy(), rel=1e-3)

@@ -30,7 +30,7 @@ class Peak(NamedTuple):
     converged: bool = False
 
     def covers(self, point: Array) -> bool:
-        """Whether the point is within a standard error, and a stride in every coordinate."""
+        """Whether the point is within a standard error, and within 1 in every coordinate."""
         gap = point - self.at.point
         return bool(gap @ self.curvature @ gap < 1 and abs(gap).max() < 1)
 

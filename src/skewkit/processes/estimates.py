@@ -26,6 +26,11 @@ class MeanTerms(NamedTuple):
     transform: Array
 
 
+def squarable(sd: float) -> bool:
+    """A variance can be beyond the floats when the values are not."""
+    return 1e-140 < sd < 1e140
+
+
 class Estimates:
     """Parameters as functions of the coefficients, the log variance and the likelihood's point."""
 
@@ -55,10 +60,8 @@ class Estimates:
         }
         ratio, variance = layout.kernel(own).nugget, np.exp(point[self._first - 1])
         variance = self._likelihood.nugget / ratio if self._likelihood.nugget else variance
-        # A variance can be beyond the floats when the values are not.
-        power, names = (
-            (2, ("variance", "nugget")) if 1e-140 < self.sd < 1e140 else (1, ("sd", "nugget_sd"))
-        )
+        power = 2 if squarable(self.sd) else 1
+        names = ("variance", "nugget") if power == 2 else ("sd", "nugget_sd")
         found[Row(names[0], 0)] = (np.sqrt(variance) * latent.unit) ** power
         found |= layout.described(own, self._peak.at.point)
         noise = self._likelihood.nugget or ratio * variance

@@ -55,13 +55,16 @@ class Kernel(Plain):
 
     def scaled(self, points: Array) -> Array:
         """Points (rows, axes) in correlation lengths."""
-        return np.clip(points @ self.metric.T, -_REMOTE, _REMOTE)
+        return np.minimum(np.maximum(points @ self.metric.T, -_REMOTE), _REMOTE)
+
+    def by_axis(self, points: Array) -> Array:
+        """The same as (axes, rows)."""
+        return self.scaled(points).T.copy()
 
     def between(self, sites: Array, points: Array) -> Array:
         """The correlations, without the nugget: (sites, points)."""
         out = np.empty((len(sites), len(points)))
-        left, right = (self.scaled(each).T.copy() for each in (sites, points))
-        correlations.fill(left, right, self.model, False, out)
+        correlations.fill(self.by_axis(sites), self.by_axis(points), self.model, False, out)
         return out
 
 

@@ -49,6 +49,7 @@ class Layout:
         limits += [(1e-100 if settings.nugget else 0.0, _MOST_NUGGET)] * self.noisy
         self.lower, self.upper = np.array(limits).T
         self.size = len(limits)
+        self._identity, self._chain = np.eye(dim), np.eye(len(self.moves) + 1, self.size)
 
     def point(self, length: float | Array, shape: float, nugget: float) -> Array:
         """From a length in `units`, which may be one for each axis."""
@@ -64,7 +65,7 @@ class Layout:
 
     def kernel(self, point: Array) -> Kernel:
         if self.isotropic:
-            metric = np.exp(point[0]) * np.eye(self.dim)
+            metric = np.exp(point[0]) * self._identity
         else:
             logs, vectors = self._spectrum(point)
             metric = (vectors * np.exp(logs)) @ vectors.T
@@ -83,7 +84,7 @@ class Layout:
 
     def chain(self, point: Array) -> Array:
         """How far each of the solver's derivatives moves with each coordinate."""
-        chain = np.eye(len(self.moves) + 1, self.size)
+        chain = self._chain.copy()
         if self._rotated:
             logs, vectors = self._spectrum(point)
             gaps = abs(logs[:, None] - logs) + 1e-100

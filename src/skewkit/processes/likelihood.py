@@ -68,9 +68,9 @@ class ProcessLikelihood:
         residual = np.concatenate([-coefficients, _ONE])
         variance = residual @ gram[: terms + 1, : terms + 1] @ residual / self.rows
         variance = self.nugget / kernel.nugget if self.nugget else variance
-        at = Evaluation(point, np.nan, point, coefficients, variance, sums, jacobian)
-        loglik, gradient = self.unprofiled(at, coefficients, variance)
-        return at._replace(loglik=loglik, gradient=gradient[terms + 1 :])
+        rest = coefficients, variance, sums, jacobian
+        loglik, gradient = self.unprofiled(Evaluation(point, np.nan, point, *rest), *rest[:2])
+        return Evaluation(point, loglik, gradient[terms + 1 :], *rest)
 
     def unprofiled(
         self, at: Evaluation, coefficients: Array, variance: float
@@ -111,7 +111,7 @@ class ProcessLikelihood:
             return self._guide.information(self._guide.evaluate(at.point))
         terms, warps, chain = self.terms, self.latent.size, self.layout.chain(at.point)
         moves, count, size = len(chain), terms + 1 + warps, terms + 1 + len(at.point)
-        products, residual = at.sums.products, np.append(-at.coefficients, 1.0)
+        products, residual = at.sums.products, np.concatenate([-at.coefficients, _ONE])
         assert products is not None
         kernel, warp = slice(terms + 1, size - warps), slice(size - warps, size)
         by_z = np.zeros((len(products) - moves, size))

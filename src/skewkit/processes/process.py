@@ -15,6 +15,7 @@ from skewkit.distributions.base import Univariate
 from skewkit.fitting.criteria import Maximised
 from skewkit.numerics.threads import single_threaded_blas
 from skewkit.processes import joint, sites, validation
+from skewkit.processes.estimates import squarable
 from skewkit.processes.field import Field
 from skewkit.processes.inputs import Data
 from skewkit.processes.settings import Settings
@@ -234,7 +235,7 @@ class Process(Maximised):
             level: Of the intervals.
             seed: Chooses the folds.
         """
-        from skewkit.processes.fit import fit_data
+        from skewkit.processes.model import fit_data
 
         _require_flags(refit=refit)
         again = (lambda data: fit_data(data, self.settings, []).field) if refit else None
@@ -254,14 +255,15 @@ class Process(Maximised):
     def variogram(self, bins: int = 15) -> "pd.DataFrame":
         """The latent residuals' semivariance by `distance`: `pairs`, `empirical` and `fitted`.
 
-        Under anisotropy, distance is stretched to that along the longest axis.
+        Under anisotropy, distance is stretched to that along the longest axis. Where the variance
+        is beyond the floats, and `params` has `sd` instead, semivariances are shares of it.
         """
         field = self.field
         return variogram(
             field.kernel,
             field.data.points,
             field.residuals,
-            field.sd,
+            field.sd if squarable(field.sd) else 1.0,
             require_integer("bins", bins, 1, 1000),
         )
 

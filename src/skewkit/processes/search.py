@@ -22,8 +22,9 @@ _ROUGH = 0.01  # The tolerance of every climb but the last.
 _RIVAL = 4.0  # Peaks further below the best than this are given up.
 LOST = 50.0  # So are warps this far behind in BIC, once every row has had its say.
 _TELLING = 15.0  # The gain in log-likelihood at which a subsample has seen the correlation.
+_FEW = 200  # Up to so many rows, the exact likelihood is cheap.
 SMALL = 500  # Up to so many rows, rival maxima are common and climbs are cheap.
-LARGE = 40_000  # From so many, each pass over the rows counts.
+_LARGE = 40_000
 _EVERY_ROW = slice(None)
 
 
@@ -67,6 +68,11 @@ class Search:
     ) -> None:
         self._points, self._design, self._layout = points, design, layout
         self._settings, self._solver = settings, solver
+        #: Whether a pass over the rows is so dear that a trailing warp is climbed only roughly.
+        self.rough = len(points) > {"dense": 1000, "vecchia": _LARGE}.get(solver, np.inf)
+        self._tolerance = 1e-7 if len(points) <= SMALL else 1e-5
+        if solver == "vecchia" and len(points) > 4 * SMALL:  # Far within its own error.
+            self._tolerance = min(_ROUGH, 1e-7 * len(points))
         #: How far in BIC each warp trailed the best when it was last climbed.
         self._behind: dict[str, float] = {}
         #: The likeliest kernel so far, whose metric says which sites are neighbours.
@@ -81,14 +87,15 @@ class Search:
             yield Level(Kalman(points))
             return
         dense = self._solver == "dense"
-        neighbours = neighbours if not dense else 15 if rows <= 200 else 30
+        if dense:  # Then Vecchia's likelihood only leads the way.
+            neighbours = 12 if rows <= _FEW else 30
         whole = approximate(points, self._guide, neighbours)
-        if rows > (200 if dense else 0):
+        if not dense or rows > (120 if self._layout.isotropic else _FEW):
             few = 20 if rows <= SMALL or self._layout.name == "squared-exponential" else 10
             yield Level(*whole.thinned(800, few))
             if not self._layout.isotropic:
                 whole = approximate(points, self._guide, neighbours)
-        if rows > LARGE:
+        if rows > _LARGE:
             yield Level(*whole.thinned(max(8000, rows // 30), neighbours))
         if not dense or rows > SMALL:
             yield Level(whole)
@@ -132,40 +139,37 @@ class Search:
         return peaks
 
     def _peaks(
-        self,
-        likelihood: ProcessLikelihood,
-        latent: Latent,
-        earlier: list[Found],
-        lead: Found | None,
+        self, likelihood: ProcessLikelihood, latent: Latent, earlier: list[Found]
     ) -> list[Peak]:
-        """From the peaks of the level before, and afresh if it saw too little to be trusted.
-
-        A warp that trails the `lead` of this level borrows its kernel, and climbs more roughly.
-        """
-        starts, size = [each.peak.at.point for each in earlier], self._layout.size
-        afresh = not earlier or (
-            earlier[0].likelihood.rows < likelihood.rows / 2
-            and earlier[0].likelihood.gain_from_correlation(earlier[0].peak.at) < _TELLING
+        """From the peaks of the level before, and afresh if it saw too little to be trusted."""
+        peaks: list[Peak] = []
+        for each in earlier:
+            peaks.append(ascend(likelihood, each.peak.at.point, _ROUGH, peaks))
+        return peaks + (
+            self._first_peaks(likelihood, latent) if _unseen(earlier, likelihood) else []
         )
-        if not (lead and earlier and likelihood.rows > SMALL):
-            peaks: list[Peak] = []
-            for start in starts:
-                peaks.append(ascend(likelihood, start, _ROUGH, peaks))
-            return _rivals(peaks + (self._first_peaks(likelihood, latent) if afresh else []))
-        dear = self._solver == "vecchia" and likelihood.rows > LARGE
-        if afresh or (dear and self._behind[latent.name] < LOST):
+
+    def _trailing_peaks(
+        self, likelihood: ProcessLikelihood, latent: Latent, earlier: list[Found], lead: Found
+    ) -> list[Peak]:
+        """For a warp that trailed at the level before: the further behind, the rougher a climb."""
+        starts, size = [each.peak.at.point for each in earlier], self._layout.size
+        last = self._solver == "vecchia" or isinstance(likelihood.solver, Dense)
+        dear = self.rough and last and likelihood.rows == len(self._points)
+        if _unseen(earlier, likelihood) or (dear and self._behind[latent.name] < LOST):
             starts = [np.append(lead.peak.at.point[:size], start[size:]) for start in starts]
         if dear:
             starts = [np.append(starts[0][:size], latent.unstuck(starts[0][size:]))]
         peaks = []
         for start in starts:
-            peak, before = peak_at(likelihood, likelihood.evaluate(start)), None
-            while peak.at is not before:
-                before, gap = peak.at, Found(likelihood, peak, earlier[0].n_params).bic - lead.bic
-                peak = ascend(likelihood, peak, max(_ROUGH, gap / (10 if dear else 200)))
-                before = before if dear and gap > 0 else peak.at
+            peak, tolerance = peak_at(likelihood, likelihood.evaluate(start)), np.inf
+            while True:
+                gap = Found(likelihood, peak, earlier[0].n_params).bic - lead.bic
+                if not (finer := max(_ROUGH, gap / (10 if dear else 200))) < tolerance / 2:
+                    break
+                peak = ascend(likelihood, peak, tolerance := finer)
             peaks.append(peak)
-        return _rivals(peaks)
+        return peaks
 
     def run(self, latents: list[Latent]) -> tuple[Found, dict[str, float]]:
         """The maximum with the best BIC, and how far behind each other warp is.
@@ -182,8 +186,11 @@ class Search:
                 for latent in sorted(running, key=lambda each: each.name != leader):
                     likelihood = self._likelihood(level, latent)
                     count = parameter_count(self._layout, self._design, latent.name, self._settings)
-                    peaks = self._peaks(likelihood, latent, found[latent.name], lead)
-                    found[latent.name] = [Found(likelihood, peak, count) for peak in peaks]
+                    if (earlier := found[latent.name]) and lead and likelihood.rows > SMALL:
+                        peaks = self._trailing_peaks(likelihood, latent, earlier, lead)
+                    else:
+                        peaks = self._peaks(likelihood, latent, earlier)
+                    found[latent.name] = [Found(likelihood, peak, count) for peak in _rivals(peaks)]
                     lead = lead or found[latent.name][0]
                     advance(1)
                 best = _best([each[0] for each in found.values()])
@@ -192,12 +199,9 @@ class Search:
                 behind |= {name: each[0].behind(best) for name, each in found.items()}
                 if best.likelihood.rows == len(self._points):
                     found = {name: each for name, each in found.items() if not behind[name] > LOST}
-            tolerance = 1e-7 if len(self._points) <= SMALL else 1e-5
-            if self._solver == "vecchia" and len(self._points) > 4 * SMALL:
-                tolerance = min(_ROUGH, 1e-7 * len(self._points))  # Far within its own error.
             best = _best(
                 [
-                    each._replace(peak=ascend(each.likelihood, each.peak, tolerance))
+                    each._replace(peak=ascend(each.likelihood, each.peak, self._tolerance))
                     for rivals in found.values()
                     for each in rivals
                     if each is best or each.bic < best.bic + 1
@@ -206,6 +210,14 @@ class Search:
         behind |= {name: each[0].behind(best) for name, each in found.items()}
         del behind[best.likelihood.latent.name]
         return best, behind
+
+
+def _unseen(earlier: list[Found], likelihood: ProcessLikelihood) -> bool:
+    """Whether there was no level before, or its subsample showed little correlation."""
+    if not earlier:
+        return True
+    sample, peak, _ = earlier[0]
+    return sample.rows < likelihood.rows / 2 and sample.gain_from_correlation(peak.at) < _TELLING
 
 
 def _best(found: list[Found]) -> Found:

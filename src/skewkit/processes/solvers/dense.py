@@ -15,9 +15,9 @@ from skewkit.processes.solvers.base import Solver, Sums
 class Dense(Solver):
     def _factor(self, kernel: Kernel) -> Array:
         """U, in the upper triangle of a Fortran array, with K = U'U. NaN if there is none."""
-        sites, matrix = kernel.scaled(self.points).T.copy(), np.zeros((len(self.points),) * 2)
+        sites, matrix = kernel.by_axis(self.points), np.zeros((len(self.points),) * 2)
         correlations.fill(sites, sites, kernel.model, True, matrix)
-        np.fill_diagonal(matrix, 1 + kernel.noise * self.shares)
+        matrix.ravel()[:: len(matrix) + 1] = 1 + kernel.noise * self.shares
         return factorise(matrix.T)
 
     def sums(self, kernel: Kernel, columns: Array, moves: Array, active: int) -> Sums:
@@ -29,7 +29,7 @@ class Dense(Solver):
             return Sums(logdet, np.empty(0), gram, np.empty((0, 0, 0)))
         solved = blas.dtrsm(1.0, factor, whitened[:, :active]).T
         inverse = invert(factor).T
-        sites = kernel.scaled(self.points).T.copy()
+        sites = kernel.by_axis(self.points)
         parts = np.empty((len(moves), active + 1, len(factor)))
         for rows in pieces(len(factor), 10**9 // parts.size):
             correlations.contract(

@@ -77,7 +77,8 @@ def _variogram(process: Any, bins: int, ax: Axes) -> None:
     dated = process.data[process.coordinates[0]].dtype.kind == "M"
     warped = "" if process.warp == "none" else f", {process.warp} warp"
     title = f"Variogram of {process.response}"
-    style.label(ax, "Days apart" if dated else "Distance", f"Semivariance{warped}", title)
+    height = "Share of the variance" if "sd" in process.params.index else "Semivariance"
+    style.label(ax, "Days apart" if dated else "Distance", height + warped, title)
     style.legend(ax, "lower right")
 
 
