@@ -17,13 +17,16 @@ from skewkit.numerics import orthants
 MANY = 2**21
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def other_points(dim, first, last):
-    return Sobol(dim, rng=1).random(MANY).T.copy() + 2.0**-31
+    return Sobol(dim, rng=1).random(last)[first:].T.copy() + 2.0**-31
 
 
 def reference(law, x):
-    many = {"sobol_points": other_points, "sobol_probability": lambda f, *_: f(0, MANY).mean()}
+    many = {
+        "sobol_points": other_points,
+        "sobol_probability": lambda f, *_, **__: f(0, MANY).mean(),
+    }
     with patch.multiple(orthants, **many), patch.multiple(tilted, **many):
         return law.cdf(x)
 

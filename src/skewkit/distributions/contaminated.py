@@ -9,6 +9,7 @@ from skewkit.distributions.parameters import LOC, SCALE, SCATTER, SHAPE, Paramet
 from skewkit.distributions.scale_mixture import ScaleMixture, UnivariateScaleMixture
 from skewkit.numerics.generators import CONTAMINATED
 from skewkit.numerics.logs import log_mean_probability
+from skewkit.numerics.orthants import orthant_probability
 
 __all__ = [
     "ContaminatedNormal",
@@ -32,8 +33,14 @@ class ContaminatedTails(ScaleMixture):
         ratio = np.where(self.contamination > 0, self.precision_ratio, 1.0)
         return 1 - self.contamination + self.contamination * ratio ** (-order / 2)
 
-    def _stretch_quantile(self, q: Array) -> Array:
-        return np.where(1 - q <= self.contamination, self.precision_ratio**-0.5, 1.0)
+    def _orthant(self, limits: Array, loadings: Array, weight: float) -> float:
+        narrow = orthant_probability(limits, loadings, weight)
+        wide = orthant_probability(limits * np.sqrt(self.precision_ratio), loadings, weight)
+        return min(1.0, (1 - self.contamination) * narrow + self.contamination * wide)
+
+    def _draw_stretch(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
+        wide = 1 - generator.random(size) <= self.contamination
+        return np.where(wide, self.precision_ratio**-0.5, 1.0)
 
 
 class UnivariateContaminatedTails(ContaminatedTails, UnivariateScaleMixture):

@@ -13,8 +13,6 @@ from skewkit.distributions.base import Distribution, Multivariate, quietly
 from skewkit.distributions.parameters import Values
 from skewkit.distributions.registry import law_for
 from skewkit.distributions.scale_mixture import FAR, HALF_NORMAL_MEAN, ScaleMixture
-from skewkit.numerics.generators import NORMAL
-from skewkit.numerics.orthants import orthant_probability
 from skewkit.numerics.threads import in_parallel
 
 _CDF_COLUMNS = 100
@@ -100,13 +98,12 @@ class MultivariateScaleMixture(ScaleMixture, Multivariate):
                 f"cdf takes limits in at most {_CDF_COLUMNS} columns, not {len(bounded)}."
             )
         limits, loadings = z[bounded], self._root[bounded]
-        stretch = None if self._kind == NORMAL else self._stretch_quantile
         if not self._slant.any():
-            return orthant_probability(limits, loadings, 1.0, stretch)
+            return self._orthant(limits, loadings, 1.0)
         # Skew is the condition that one more normal is below slant . W, which has chance 1/2.
         tilt = np.append(-self._slant, 1.0)
         loadings = np.vstack([np.c_[loadings, np.zeros(len(limits))], tilt / np.hypot.reduce(tilt)])
-        return orthant_probability(np.append(limits, 0.0), loadings, 2.0, stretch)
+        return self._orthant(np.append(limits, 0.0), loadings, 2.0)
 
     def _draw(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
         white = generator.standard_normal((*size, self.dim))

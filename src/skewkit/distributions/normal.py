@@ -17,7 +17,7 @@ from skewkit.numerics import skew_normal
 from skewkit.numerics.elementary import LOG_2PI
 from skewkit.numerics.elementwise import elementwise
 from skewkit.numerics.generators import NORMAL
-from skewkit.numerics.orthants import bivariate_normal_cdf
+from skewkit.numerics.orthants import bivariate_normal_cdf, orthant_probability
 
 __all__ = ["MultivariateNormal", "MultivariateSkewNormal", "Normal", "SkewNormal"]
 
@@ -28,8 +28,8 @@ class NormalTails(ScaleMixture):
     def _stretch_moment(self, order: int) -> Values:
         return 1.0
 
-    def _stretch_quantile(self, q: Array) -> Array:
-        return np.ones_like(q)
+    def _orthant(self, limits: Array, loadings: Array, weight: float) -> float:
+        return orthant_probability(limits, loadings, weight)
 
     def _draw_stretch(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
         return np.ones(())

@@ -56,10 +56,11 @@ class ScaleMixture(Distribution):
         """E[stretch ** order], for an order below the tail index."""
 
     @abstractmethod
-    def _stretch_quantile(self, q: Array) -> Array: ...
+    def _draw_stretch(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array: ...
 
-    def _draw_stretch(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
-        return self._stretch_quantile(np.asarray(generator.random(size)))
+    @abstractmethod
+    def _orthant(self, limits: Array, loadings: Array, weight: float) -> float:
+        """`orthant_probability` under this stretch."""
 
     def _log_generator(self, distance: Array, projection: Array | None, reach: Values) -> Array:
         """The log density, less its determinant, at a point that was pulled in from `reach`.

@@ -7,6 +7,7 @@ from skewkit.distributions.multivariate_scale_mixture import MultivariateScaleMi
 from skewkit.distributions.parameters import LOC, SCALE, SCATTER, SHAPE, Parameter, Values
 from skewkit.distributions.scale_mixture import ScaleMixture, UnivariateScaleMixture
 from skewkit.numerics.generators import SLASH
+from skewkit.numerics.orthants import orthant_probability
 
 __all__ = ["MultivariateSkewSlash", "MultivariateSlash", "SkewSlash", "Slash"]
 
@@ -23,8 +24,14 @@ class SlashTails(ScaleMixture):
     def _stretch_moment(self, order: int) -> Values:
         return np.reciprocal(1 - order / self._tail_index())
 
-    def _stretch_quantile(self, q: Array) -> Array:
-        return (1 - q) ** (-1 / self._tail_index())
+    def _orthant(self, limits: Array, loadings: Array, weight: float) -> float:
+        return orthant_probability(limits, loadings, weight, self._stretch_isf)
+
+    def _stretch_isf(self, q: Array) -> Array:
+        return q ** (-1 / self._tail_index())
+
+    def _draw_stretch(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
+        return self._stretch_isf(np.asarray(1 - generator.random(size)))
 
 
 class UnivariateSlashTails(SlashTails, UnivariateScaleMixture):

@@ -13,6 +13,7 @@ from skewkit.distributions.scale_mixture import ScaleMixture, UnivariateScaleMix
 from skewkit.numerics import skew_t
 from skewkit.numerics.elementwise import elementwise
 from skewkit.numerics.generators import STUDENT
+from skewkit.numerics.orthants import orthant_probability
 from skewkit.numerics.student import log_gamma_ratio
 from skewkit.numerics.symmetric import Symmetric
 
@@ -39,11 +40,14 @@ class StudentTails(ScaleMixture):
             moment = moment * np.exp(np.vectorize(log_gamma_ratio, "dd")(df / 2, 0.5)[0])
         return moment
 
-    def _stretch_quantile(self, q: Array) -> Array:
-        from scipy.special import gammainccinv
+    def _orthant(self, limits: Array, loadings: Array, weight: float) -> float:
+        return orthant_probability(limits, loadings, weight, self._stretch_isf)
+
+    def _stretch_isf(self, q: Array) -> Array:
+        from scipy.special import gammaincinv
 
         half = self._finite_df() / 2
-        return np.sqrt(half / gammainccinv(half, q))
+        return np.sqrt(half / gammaincinv(half, q))
 
     def _draw_stretch(self, generator: np.random.Generator, size: tuple[int, ...]) -> Array:
         # Gamma(k) = Gamma(k + 1) exp(-Exponential / k), whose root survives a tiny k.

@@ -6,7 +6,7 @@ falling there are multiplied.
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import TypeAlias
 
 import numpy as np
@@ -14,12 +14,13 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.numerics.elementary import NORMAL_PEAK, exp, log, polynomial, scaled_tail
 from skewkit.numerics.jit import inlined, kernel
-from skewkit.numerics.sobol import USUAL_POINTS, sobol_points, sobol_probability
+from skewkit.numerics.sobol import FEWEST_POINTS, USUAL_POINTS, sobol_points, sobol_probability
 
 Quantile: TypeAlias = Callable[[Array], Array]
 
 _FLAT = 1e-14  # A huge slant leaves the last of the unit normals no spread of its own.
 _BLOCK = 256
+_CROWDINGS = (1, 1e-3), (8, 1e-12), (64, 0.0)  # Each, and the least probability that it serves.
 _MEDIAN_RADIUS = math.sqrt(2 * math.log(2))
 # Chebyshev interpolant of the normal quantile of a tail p, over r = sqrt(-2 log p), in powers of
 # 2 sqrt(_MEDIAN_RADIUS / r) - 1. The quantile is good to 1e-7.
@@ -53,33 +54,44 @@ def bivariate_normal_cdf(first: Array, second: Array, correlation: float, rest: 
 
 
 def orthant_probability(
-    limits: Array, loadings: Array, weight: float, stretch_quantile: Quantile | None
+    limits: Array, loadings: Array, weight: float, stretch_isf: Quantile | None = None
 ) -> float:
     """`weight` times P(stretch * loadings @ W <= limits), where W is standard normal.
 
     Args:
         loadings: Independent rows of length 1.
-        stretch_quantile: None if the stretch is always 1.
+        stretch_isf: The stretch that is exceeded with a given probability; None if it is always 1.
     """
     limits, factor = limits.copy(), np.zeros((len(limits), len(limits)))
     _tightest_first(limits, loadings.copy(), factor)
-    dim, stretched = len(limits), stretch_quantile is not None
+    dim, stretched = len(limits), stretch_isf is not None
 
-    def chances(first: int, last: int) -> Array:
-        out, points = np.full(last - first, weight), sobol_points(dim, first, last)
-        shrink = _inverse_stretches(stretch_quantile, dim, first, last)
+    @cache
+    def chances(crowding: int, first: int, last: int) -> Array:
+        shrink, weights = _stretches(stretch_isf, crowding, dim, first, last)
+        out, points = weight * weights, sobol_points(dim, first, last)
         _multiply_chances(limits, factor, shrink, points[int(stretched) :], out)
         return out
 
-    # Where points are cheap, a hard case may have more.
-    return sobol_probability(chances, USUAL_POINTS * (1 if stretched or dim > 12 else 8))
+    if not stretched:  # Points are cheap, so a hard case may have more.
+        return sobol_probability(partial(chances, 1), USUAL_POINTS * (1 if dim > 12 else 8))
+    # A small probability comes from rare, large stretches, so the points crowd towards those.
+    for crowding, least in _CROWDINGS:
+        if chances(crowding, 0, FEWEST_POINTS).mean() >= least:
+            break
+    return sobol_probability(partial(chances, crowding), heavy_tails=True)
 
 
-@lru_cache(maxsize=16)
-def _inverse_stretches(quantile: Quantile | None, dim: int, first: int, last: int) -> Array:
-    """Every row of limits needs the same, and a t's take longer than all the rest."""
-    shares = sobol_points(dim, first, last)[0]
-    return 1 / quantile(shares) if quantile else np.ones_like(shares)
+@lru_cache(maxsize=32)
+def _stretches(
+    isf: Quantile | None, crowding: int, dim: int, first: int, last: int
+) -> tuple[Array, Array]:
+    """1 / stretch where its tail holds u ** crowding, for each Sobol point u, and its weight.
+
+    Every row of limits needs the same, and a t's take longer than all the rest.
+    """
+    u = sobol_points(dim, first, last)[0]
+    return 1 / isf(u**crowding) if isf else np.ones_like(u), crowding * u ** (crowding - 1)
 
 
 @kernel
