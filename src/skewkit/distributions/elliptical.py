@@ -104,7 +104,7 @@ class Elliptical(Distribution):
     def _log_skew(self, argument: Array) -> Values:
         """log(2 G). An argument of NaN comes from a point whose density is 0 or NaN anyway."""
         if not np.any(self._shape):
-            return 0.0
+            return np.zeros(np.shape(argument))
         return LOG_2 + self.skewing_law.logcdf(np.where(np.isnan(argument), 0.0, argument))
 
     def _kept(self, generator: np.random.Generator, argument: Array) -> Array:

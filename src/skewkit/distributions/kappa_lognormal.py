@@ -46,7 +46,7 @@ class Lognormal(WarpedNormal):
         return np.exp(order * (self.mu - np.log(unit)) + np.square(order * self.sigma) / 2)
 
     def _moment_unit(self) -> Values:
-        """The standard deviation."""
+        """The standard deviation, so the central moments are 1, the skewness and the kurtosis."""
         variance = np.square(self.sigma)
         share = np.where(self.sigma < 1e-100, self.sigma, np.sqrt(-np.expm1(-variance)))
         return np.exp(self.mu + variance + np.log(share))

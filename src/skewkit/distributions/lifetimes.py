@@ -205,7 +205,7 @@ class Weibull(WarpedLaw):
         return np.exp(gammaln(1 + order / self.shape) + order * log_ratio(self.scale, unit))
 
     def _moment_unit(self) -> Values:
-        """The anchor's width."""
+        """The anchor's width, in which the integrated moments come too."""
         return self.scale * np.expm1(1 / self.shape)
 
     def _central_moment(self, order: int) -> Values:

@@ -11,6 +11,8 @@ from skewkit.numerics.logs import log_complement
 
 __all__ = ["PowerNormal"]
 
+_TINY = 1e-280  # With an upper tail below this, the base's own may have underflowed.
+
 
 class PowerNormal(UnivariateElliptical):
     """The law with cdf F(z) ** power, where F is the cdf of `base`. Power 1 is the base itself."""
@@ -35,11 +37,13 @@ class PowerNormal(UnivariateElliptical):
         lower = np.asarray(self.power * self.bases[0].logcdf(z))
         if not upper:
             return lower
-        return patched(log_complement(lower), lower > -1e-280, far_up, z, self.power)
+        return patched(log_complement(lower), lower > -_TINY, far_up, z, self.power)
 
     def _tail(self, x: Array, upper: bool) -> Array:
         lower = self._log_tail(x, upper=False)
-        return 0.0 - np.expm1(lower) if upper else np.exp(lower)
+        if not upper:
+            return np.exp(lower)
+        return super()._tail(x, upper) if (lower > -_TINY).any() else -np.expm1(lower)
 
     def _tail_index(self) -> Values:
         return self.bases[0].df * np.minimum(self.power, 1)

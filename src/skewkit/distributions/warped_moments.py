@@ -109,7 +109,8 @@ def _by_fixed_rule(base: Any, warp: Warp, count: int, order: int) -> Values:
     bend = warp.kappa * width if isinstance(warp, KappaWarp) else 0.0
     strip = 1 / np.maximum(bend, steepness / math.sqrt(2 * _ACCURACY))
     needed = (high - low) * (_ACCURACY + (strip * steepness) ** 2 / 2) / (4 * strip) + 8
-    served = (needed <= _MOST_NODES) & (origin < 5) & (high < 37)  # The density underflows there.
+    # Far out in the right tail the density falls too steeply, and then underflows.
+    served = (needed <= _MOST_NODES) & (origin < right / 2) & (high < 37)
     if not served.any():
         return np.nan
     nodes, weights = _gauss_legendre(32 * math.ceil(np.max(needed, where=served, initial=0) / 32))

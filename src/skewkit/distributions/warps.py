@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from functools import cached_property
+from collections.abc import Callable
 from typing import ClassVar
 
 import numpy as np
@@ -56,19 +56,21 @@ class LogWarp(Warp):
     base: Values = math.e
     shift: Values = 0.0
 
-    @cached_property
-    def _is_log1p(self) -> bool:
-        return bool(np.all(self.shift == 1))
+    def _by_shift(self, if_one: Callable[[], Array], otherwise: Callable[[], Array]) -> Array:
+        """A shift of 1 has formulas of its own, which keep the digits of a small x."""
+        if isinstance(self.shift, float):
+            return if_one() if self.shift == 1 else otherwise()
+        return np.where(self.shift == 1, if_one(), otherwise())
 
     @quietly
     def forward(self, x: Values) -> Array:
-        logs = np.log1p(x) if self._is_log1p else np.log(np.add(x, self.shift))
+        logs = self._by_shift(lambda: np.log1p(x), lambda: np.log(np.add(x, self.shift)))
         return logs / np.log(self.base)
 
     @quietly
     def inverse(self, y: Values) -> Array:
         logs = np.log(self.base) * y
-        return np.expm1(logs) if self._is_log1p else np.exp(logs) - self.shift
+        return self._by_shift(lambda: np.expm1(logs), lambda: np.exp(logs) - self.shift)
 
     def log_slope(self, x: Values) -> Array:
         return -np.log(self.base) * self.forward(x) - np.log(np.log(self.base))

@@ -57,8 +57,8 @@ def invert_tail(
             error = np.log(smaller[chosen]) - tail
             move = error * np.exp(tail - density)
             out[chosen] = x = x - move if side else x + move
-            slight = (abs(error) < 1e-7) & (abs(move) < 1e-7 * (abs(x - centre) + width))
-            sides[side] = chosen[~(slight & (low < x) & (x < high))]
+            room = np.minimum(abs(x - centre) + width, np.minimum(x - low, high - x))
+            sides[side] = chosen[~((abs(error) < 1e-7) & (abs(move) < 1e-7 * room))]
     if not len(chosen := np.concatenate(sides)):
         return out.reshape(q.shape)
 
@@ -112,15 +112,18 @@ def _solve(
 
         offset = x - centre
         radius = np.hypot(offset, width)
-        step = np.log1p((target - tail) / tail) * tail * np.exp(tail - density - np.log(radius))
+        shortfall = np.log1p((target - tail) / tail) * tail
+        step = shortfall * np.exp(tail - density - np.log(radius))
         cosine = offset / radius
         move = radius * ((1 + cosine) * np.expm1(step) - (1 - cosine) * np.expm1(-step)) / 2
+        move = np.where(abs(step) < 1e-200, shortfall * np.exp(tail - density), move)  # Underflow.
         proposal = np.clip(x + move, -_LARGEST, _LARGEST)
 
         error = abs(tail - target)
         inside = (low < proposal) & (proposal < high)
         slight = inside & (abs(step) < 1e-3)  # Between far humps, a tiny error asks for a leap.
-        settled = slight & (error < 1e-8) & (error < 1e-3 * previous) & (previous < 1)
+        converging = (error < 1e-8) & (error < 1e-3 * previous) & (previous < 1)
+        settled = inside & converging & (abs(step) < 1e-7)
         exact = (error < 2e-14) | ((x + move == x) & (error < 1e-3))
         polished, done = np.where(slight & (error > 5e-16), proposal, x), settled | exact
         root[active] = np.where(done, polished, np.where(low == -np.inf, low, high))

@@ -130,6 +130,7 @@ class Symmetric(Plain):
         constants[:2] = KINDS[self.name], self.df
         if KINDS[self.name] == STUDENT:
             constants[2:4] = student_series(student_table(), float(self.df), constants[4:])
+            constants[4] += 0.5 - np.polyval(constants[4 : 4 + TERMS][::-1], -1.0)  # F(0) is 1/2.
         return constants
 
     def evaluate(self, z: ArrayLike) -> Array:

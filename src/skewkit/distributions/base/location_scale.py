@@ -44,7 +44,8 @@ class LocationScale(Univariate):
 
     @property
     @abstractmethod
-    def _shape(self) -> Values: ...
+    def _shape(self) -> Values:
+        """The skewing parameter, or 0. The law bends within 1 / (1 + |shape|) of 0."""
 
     @cached_property
     def _standard(self) -> Any:
@@ -61,13 +62,13 @@ class LocationScale(Univariate):
         z = (x - self.loc) / self.scale
         if not self._costly_tails or z.size < _WORTH_A_TABLE or self._standard.batch_shape:
             return self._standard_log_tail(z, upper)
-        odds, known = self._standard._odds_table.at(np.arcsinh(z * (1 + abs(self._shape))))
-        tail = np.minimum(-odds if upper else odds, 0) - np.log1p(np.exp(-abs(odds)))
+        log_odds, known = self._standard._odds_table.at(np.arcsinh(z * (1 + abs(self._shape))))
+        tail = np.minimum(-log_odds if upper else log_odds, 0) - np.log1p(np.exp(-abs(log_odds)))
         return patched(tail, ~known, lambda z: self._standard_log_tail(z, upper), z)
 
     @cached_property
     def _odds_table(self) -> LogTable:
-        """The log of the odds of Z <= z, which holds the digits of both tails."""
+        """The log of the odds of Z <= z, which holds both tails, against asinh(steepness z)."""
         steepness = 1 + abs(self._shape)
 
         def log_odds(u: Array) -> Array:

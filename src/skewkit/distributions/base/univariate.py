@@ -112,15 +112,16 @@ class Univariate(Distribution):
 
         Where the laws of a batch differ in their number of modes, NaN fills the rest.
         """
-        return self._modes()
+        return np.empty((1, *self.batch_shape)) if 0 in self.batch_shape else self._modes()
 
     @quietly
     def mode(self) -> Values:
-        """The highest of the modes."""
-        modes = self._modes()
+        """The highest of the modes, or the first of several that are equally high."""
+        modes = self.modes()
         if len(modes) == 1:
             return modes[0]
-        highest = np.fmax(self._logpdf(modes), -np.inf).argmax(axis=0)
+        heights = np.fmax(self._logpdf(modes), -np.inf)
+        highest = (heights >= heights.max(axis=0) - 1e-12).argmax(axis=0)
         return np.take_along_axis(modes, highest[None], axis=0)[0]
 
     def to_scipy(self) -> Any:
@@ -176,7 +177,10 @@ class Univariate(Distribution):
         return invert_tail(evaluate, q, upper, self._support(), self._anchor(), guess)
 
     def _rough_quantile(self, q: Array, upper: bool) -> Values:
-        """Where the search for quantiles sets out, or NaN if no formula is nearly right."""
+        """Where the search for quantiles sets out, or NaN if no formula is nearly right.
+
+        A `LocationScale` family is asked only about its standard law.
+        """
         return np.nan
 
     def _rough_is_exact(self, q: Array) -> bool:
