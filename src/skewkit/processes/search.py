@@ -24,16 +24,22 @@ LOST = 50.0  # So are warps this far behind in BIC, once every row has had its s
 _TELLING = 15.0  # The gain in log-likelihood at which a subsample has seen the correlation.
 _FEW = 200  # Up to so many rows, the exact likelihood is cheap.
 SMALL = 500  # Up to so many rows, rival maxima are common and climbs are cheap.
-_LARGE = 40_000
+_LARGE = 40_000  # Beyond so many, a second and larger subsample saves passes over them all.
 _EVERY_ROW = slice(None)
 
 
 class Level(NamedTuple):
-    """A solver, the rows that it uses, and for a dense one the source of its information."""
+    """A solver and the rows that it uses.
+
+    Attributes:
+        guide: For a dense solver, the source of its information.
+        dear: Whether each evaluation counts, so that a trailing warp is climbed only roughly.
+    """
 
     solver: Solver
     rows: Array | slice = _EVERY_ROW
     guide: Solver | None = None
+    dear: bool = False
 
 
 class Found(NamedTuple):
@@ -68,7 +74,7 @@ class Search:
     ) -> None:
         self._points, self._design, self._layout = points, design, layout
         self._settings, self._solver = settings, solver
-        #: Whether a pass over the rows is so dear that a trailing warp is climbed only roughly.
+        #: Whether the last level is dear, which leaves the gaps between the warps rough.
         self.rough = len(points) > {"dense": 1000, "vecchia": _LARGE}.get(solver, np.inf)
         self._tolerance = 1e-7 if len(points) <= SMALL else 1e-5
         if solver == "vecchia" and len(points) > 4 * SMALL:  # Far within its own error.
@@ -98,9 +104,9 @@ class Search:
         if rows > _LARGE:
             yield Level(*whole.thinned(max(8000, rows // 30), neighbours))
         if not dense or rows > SMALL:
-            yield Level(whole)
+            yield Level(whole, dear=self.rough and not dense)
         if dense:
-            yield Level(Dense(points), guide=whole)
+            yield Level(Dense(points), guide=whole, dear=self.rough)
 
     def _likelihood(self, level: Level, latent: Latent) -> ProcessLikelihood:
         parts = (
@@ -145,17 +151,20 @@ class Search:
         peaks: list[Peak] = []
         for each in earlier:
             peaks.append(ascend(likelihood, each.peak.at.point, _ROUGH, peaks))
-        return peaks + (
-            self._first_peaks(likelihood, latent) if _unseen(earlier, likelihood) else []
-        )
+        if _unseen(earlier, likelihood):
+            peaks += self._first_peaks(likelihood, latent)
+        return peaks
 
     def _trailing_peaks(
-        self, likelihood: ProcessLikelihood, latent: Latent, earlier: list[Found], lead: Found
+        self,
+        likelihood: ProcessLikelihood,
+        latent: Latent,
+        earlier: list[Found],
+        lead: Found,
+        dear: bool,
     ) -> list[Peak]:
         """For a warp that trailed at the level before: the further behind, the rougher a climb."""
         starts, size = [each.peak.at.point for each in earlier], self._layout.size
-        last = self._solver == "vecchia" or isinstance(likelihood.solver, Dense)
-        dear = self.rough and last and likelihood.rows == len(self._points)
         if _unseen(earlier, likelihood) or (dear and self._behind[latent.name] < LOST):
             starts = [np.append(lead.peak.at.point[:size], start[size:]) for start in starts]
         if dear:
@@ -187,7 +196,7 @@ class Search:
                     likelihood = self._likelihood(level, latent)
                     count = parameter_count(self._layout, self._design, latent.name, self._settings)
                     if (earlier := found[latent.name]) and lead and likelihood.rows > SMALL:
-                        peaks = self._trailing_peaks(likelihood, latent, earlier, lead)
+                        peaks = self._trailing_peaks(likelihood, latent, earlier, lead, level.dear)
                     else:
                         peaks = self._peaks(likelihood, latent, earlier)
                     found[latent.name] = [Found(likelihood, peak, count) for peak in _rivals(peaks)]

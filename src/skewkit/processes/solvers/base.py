@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.numerics.blocks import pieces
 from skewkit.processes.kernels import Kernel
 
 NO_MOVES = np.empty((0, 2), np.int64)
@@ -61,14 +60,9 @@ class Solver(ABC):
     def draw(self, kernel: Kernel, normals: Array) -> Array:
         """Realisations at the points, from independent normal values (count, rows)."""
 
+    @abstractmethod
     def covariance(self, kernel: Kernel, targets: Array) -> Array:
         """Between the targets, given the points, without noise."""
-        found = kernel.between(targets, targets)
-        for some in pieces(len(targets), 2**22 // len(self.points)):
-            found[some] -= self.predict(
-                kernel, kernel.between(targets[some], self.points), targets
-            )[0]
-        return (found + found.T) / 2
 
 
 def row_sums(whitened: Array) -> tuple[Array, Array, float]:

@@ -59,6 +59,13 @@ class Kalman(Solver):
             kalman.smooth(steps, kernel.noise, series, True)
         return draws
 
+    def covariance(self, kernel: Kernel, targets: Array) -> Array:
+        found = kernel.between(targets, targets)
+        for some in pieces(len(targets), 2**22 // len(self.points)):
+            cross = kernel.between(targets[some], self.points)
+            found[some] -= self.predict(kernel, cross, targets)[0]
+        return (found + found.T) / 2
+
 
 def _damping(kernel: Kernel) -> float:
     return float(damping_of(kernel.name, kernel.shape) or 0)
