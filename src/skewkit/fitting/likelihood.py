@@ -73,6 +73,9 @@ class Likelihood(ABC):
     censors: bool = False
     #: Whether `hessian` is there, and on many rows quicker than differences of the gradient.
     has_hessian: bool = False
+    #: Rough nanoseconds for one row at one point. If given, climbs may run on several threads, so
+    #: no answer for a point may depend on the other points of a call.
+    row_cost: float = 0.0
     #: What every fit of the model should say.
     notes: tuple[str, ...] = ()
     #: For any of its families, another whose maxima lie in much the same places.
@@ -151,6 +154,10 @@ class Likelihood(ABC):
 
     def neighbours(self, point: Array, sample: Sample, rng: np.random.Generator) -> Array:
         """Starts that may lead from this maximum to a higher one nearby."""
+        return np.empty((0, self.size))
+
+    def challengers(self, point: Array, sample: Sample, rng: np.random.Generator) -> Array:
+        """Starts, the likeliest first, for maxima that a summary of the sample could miss."""
         return np.empty((0, self.size))
 
     def collapsed(self, points: Array, sample: Sample, *, finished: bool) -> Array:

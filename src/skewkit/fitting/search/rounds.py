@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from skewkit.core.arrays import Array
 from skewkit.fitting.samples.sample import Sample
 from skewkit.fitting.search.ascent import Ascent, Peak
+from skewkit.numerics.blocks import pieces
+from skewkit.numerics.threads import in_parallel, thread_count
 
 _RIVAL = 5.0  # Maxima within this log-likelihood of the best suggest that there are more.
-_GUIDED_ROUNDS = 2
+_GUIDED_ROUNDS = 2  # Of a search that finds nothing much better than its guess.
+_WARY = 0.2  # The damping of a rough start's metric.
+_WORTH_A_THREAD = 150_000  # Nanoseconds of compiled work in each step of its climbs.
 _METRIC_CELLS = 4_000_000  # Starts climb together only as far as their metrics fit in this.
 
 
@@ -103,7 +108,21 @@ class Search:
                     nearby.append(likelihood.neighbours(end.point, coarse, rng))
             if not fresh + sum(map(len, nearby)):
                 break
+        if self._ends and self._ends[0][1].loglik > relevant - _RIVAL * coarse.coarseness:
+            self._challenge()
         return self._prove(relevant)
+
+    def _challenge(self) -> None:
+        """Climb from starts that draw on all the rows, passing over the coarsest summary."""
+        ascent, best = self._ascent, self._ends[0][1]
+        points = self._likelihood.challengers(best.point, ascent.sample, self._rng)
+        for start in ascent.peaks_at(points, self._ladder[0], _WARY) if len(points) else []:
+            peak: Peak | None = start
+            if finest := len(self._ladder) - 1:
+                peak = ascent.screen([start], self._ladder[finest], self._bar(finest) - 1.0)[0]
+            if peak and (not finest or peak.loglik > self._bar(finest)):
+                self._finish({replace(self._ends[0][0], rough=peak): peak})
+        self.agreed &= self._behind(best) < 1e-3
 
     def _try(self, guess: Array, relevant: float) -> float:
         """The log-likelihood that a climb from the guess comes to."""
@@ -129,15 +148,25 @@ class Search:
     def _screen(self, points: Array, fresh: int, *, penalized: bool) -> None:
         """Climb on the coarsest summary. Only the first `fresh` points count as hits."""
         coarse, together = self._ladder[0], max(1, _METRIC_CELLS // self._likelihood.size**2)
-        damping = 0.2 if self._likelihood.size > 8 else 1e-3
-        for first in range(0, len(points), together):
-            starts = self._ascent.peaks_at(points[first : first + together], coarse, damping)
-            bar = self._bar(0) - 1.0
-            for index, peak in enumerate(
-                self._ascent.screen(starts, coarse, bar, penalized=penalized), first
-            ):
-                if peak and peak.loglik > bar - _RIVAL:
-                    self._lead_to(peak).hits += index < fresh
+        damping, bar = _WARY if self._likelihood.size > 8 else 1e-3, self._bar(0) - 1.0
+
+        def climbed(some: slice) -> list[Peak | None]:
+            with np.errstate(all="ignore"):  # Each thread has its own.
+                starts = self._ascent.peaks_at(points[some], coarse, damping)
+                ends = self._ascent.screen(starts, coarse, bar, penalized=penalized)
+            return [end if end and end.loglik > bar - _RIVAL else None for end in ends]
+
+        # No climb depends on those beside it, so how they are shared out changes nothing.
+        step = len(points) * coarse.rows * self._likelihood.row_cost
+        if (threads := min(thread_count(), int(step / _WORTH_A_THREAD))) > 1:
+            batches = in_parallel(
+                climbed, pieces(len(points), min(together, -(-len(points) // threads)))
+            )
+        else:
+            batches = [climbed(some) for some in pieces(len(points), together)]
+        for index, peak in enumerate(chain.from_iterable(batches)):
+            if peak:
+                self._lead_to(peak).hits += index < fresh
 
     def _lead_to(self, peak: Peak) -> _Lead:
         same = 2e-4 * self._ladder[0].coarseness
@@ -172,11 +201,14 @@ class Search:
             leads = sorted(waiting, key=lambda lead: -lead.rough.value)[:together]
             arrived = {lead: peak for lead in leads if (peak := self._refine(lead))}
             if arrived:
-                best = self._ends[0][1].loglik if self._ends else -np.inf
-                bar = best - _RIVAL - 1.0 - self._ascent.roughness
-                ends = self._ascent.finish(list(arrived.values()), bar=bar)
-                for lead, end in zip(arrived, ends, strict=True):
-                    self._record(lead, end)
+                self._finish(arrived)
+
+    def _finish(self, arrived: dict[_Lead, Peak]) -> None:
+        best = self._ends[0][1].loglik if self._ends else -np.inf
+        bar = best - _RIVAL - 1.0 - self._ascent.roughness
+        ends = self._ascent.finish(list(arrived.values()), bar=bar)
+        for lead, end in zip(arrived, ends, strict=True):
+            self._record(lead, end)
 
     def _refine(self, lead: _Lead) -> Peak | None:
         """Climb the ladder. None if the lead collapses, falls behind or joins another."""

@@ -47,6 +47,7 @@ class PowerNormalLikelihood(KinkedLikelihood):
         self.kinked = bool(len(self._kinked_columns))
         #: Where the locations of those columns lie in a point.
         self._places = layout.slots.searchsorted(self._kinked_columns)
+        self.row_cost = _COLUMN_COST * (sample.dim + 1) if sample.dim > 1 else 0.0
         self._rounded: dict[Sample, Array] = {}
         self.notes = _named("base", layout.bases) + _named("skewing", (layout.skewing,))
 
@@ -101,8 +102,9 @@ class PowerNormalLikelihood(KinkedLikelihood):
         if sample not in self._rounded:
             least = 2 * (sample.coarseness / sample.count) ** 0.5
             widths = np.minimum(np.maximum(1.5 * sample.steps, least), 0.6)
-            self._rounded[sample] = kinks = self._layout.kinks.copy()
+            kinks = self._layout.kinks.copy()
             kinks[:, sums.WIDTH] = widths * self._layout.free[LOC]
+            self._rounded[sample] = kinks
         return self._evaluate(points, sample, penalty, self._rounded[sample])
 
     def penalties(self, points: Array, penalty: Penalty) -> Array:

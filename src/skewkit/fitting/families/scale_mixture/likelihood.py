@@ -11,8 +11,9 @@ from skewkit.core.text import counted
 from skewkit.distributions.base import Distribution
 from skewkit.fitting.families.scale_mixture import censored, em, guard, hessian, neighbours, starts
 from skewkit.fitting.families.scale_mixture.chain import pull_back
+from skewkit.fitting.families.scale_mixture.directions import other_skews
 from skewkit.fitting.families.scale_mixture.layout import Components, Layout
-from skewkit.fitting.families.scale_mixture.moments import weighted_moments
+from skewkit.fitting.families.scale_mixture.moments import Moments, weighted_moments
 from skewkit.fitting.keywords import Keywords
 from skewkit.fitting.likelihood import PLAIN, Likelihood, Model, Penalty
 from skewkit.fitting.runaway import STEEPENINGS, runs_away, worth_testing
@@ -59,8 +60,10 @@ class ScaleMixtureLikelihood(Likelihood):
         # In a large mixture EM steps are far cheaper than climbs, so they sift the starts first.
         self._sifting = min(1 + self.size // 60, 5) if model.components > 1 else 1
         self._sums = sums.sum_count(sample.dim)
-        self.has_hessian = self._layout_type is Layout and sample.dim > 1 and self.size >= 20
+        self._plain_columns = self._layout_type is Layout and sample.dim > 1  # No regression.
+        self.has_hessian = self._plain_columns and self.size >= 20
         self._cost = model.components * (_ROW_COST[layout.kind] + self._sums / 3)
+        self.row_cost = self._cost if sample.dim > 1 else 0.0
 
     def _add(
         self, terms: Array, sample: Sample, first: int, last: int, out: Array, by_row: Array
@@ -245,6 +248,12 @@ class ScaleMixtureLikelihood(Likelihood):
         if not found:
             return np.empty((0, self.size))
         return self._point(Components(*map(np.concatenate, zip(*found, strict=True))), point)
+
+    def challengers(self, point: Array, sample: Sample, rng: np.random.Generator) -> Array:
+        if not (self.skewed and self.model.components == 1 and self._plain_columns):
+            return super().challengers(point, sample, rng)
+        at = Moments.of(self._layout.decode(point[None]))
+        return self._point(other_skews(at, sample.summary(2**17), rng).components())
 
     def past_inflection(self, point: Array, sample: Sample) -> Array:
         """With normal tails, shape 0 is always stationary, but the likelihood rises on one side."""
