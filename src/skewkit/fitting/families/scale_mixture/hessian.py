@@ -97,12 +97,20 @@ def _symmetric_products(features: Array, kinds: Array, weights: Array) -> Array:
     return np.where(np.tri(len(kinds), dtype=bool), found, found.T)
 
 
+def _shares(parts: list[_Rows]) -> Array:
+    logs = np.array([part.log_density for part in parts])
+    shares = np.exp(logs - logs.max(axis=0))
+    return shares / shares.sum(axis=0)
+
+
+def posteriors(layout: Layout, terms: Array, values: Array) -> Array:
+    return _shares([_rows(layout, own, values) for own in terms])
+
+
 def coefficient_products(layout: Layout, terms: Array, values: Array, weights: Array) -> Array:
     """The part that the coefficients give, before the chain rule: (components, sums) twice over."""
     parts = [_rows(layout, own, values) for own in terms]
-    logs = np.array([part.log_density for part in parts])
-    shares = np.exp(logs - logs.max(axis=0))
-    shares /= shares.sum(axis=0)
+    shares = _shares(parts)
     products = np.zeros((len(parts), sums.sum_count(layout.dim)) * 2)
     curved = layout.skewed or layout.kind != NORMAL
     for j, k in combinations_with_replacement(range(len(parts)), 2):

@@ -250,10 +250,14 @@ class ScaleMixtureLikelihood(Likelihood):
         return self._point(Components(*map(np.concatenate, zip(*found, strict=True))), point)
 
     def challengers(self, point: Array, sample: Sample, rng: np.random.Generator) -> Array:
-        if not (self.skewed and self.model.components == 1 and self._plain_columns):
+        if not (self.skewed and self._plain_columns):
             return super().challengers(point, sample, rng)
         at = Moments.of(self._layout.decode(point[None]))
-        return self._point(other_skews(at, sample.summary(2**17), rng).components())
+        rows = sample.summary(2**17)
+        members = hessian.posteriors(self._layout, self._layout.terms(point[None])[0], rows.values)
+        return self._point(
+            other_skews(at, rows.values, members * rows.row_weights(), rng).components()
+        )
 
     def past_inflection(self, point: Array, sample: Sample) -> Array:
         """With normal tails, shape 0 is always stationary, but the likelihood rises on one side."""
