@@ -215,9 +215,7 @@ def generator_slopes(
 ) -> Array:
     """log h, PRECISION and PULL along a new first axis. The tail is as for `generate`."""
     parts = (distance, 0.0 if projection is None else projection, first, second)
-    shape = np.broadcast(*parts).shape
-    cases = np.empty((4, *shape))
-    for index, part in enumerate(parts):
-        cases[index] = part
+    cases = np.empty((4, *np.broadcast(*parts).shape))
+    cases[0], cases[1], cases[2], cases[3] = parts
     _generate_cases(kind, dim, projection is not None, student_table(), cases.reshape(4, -1))
     return cases[:3]

@@ -96,9 +96,10 @@ class Search:
 
             close = [(lead, end) for lead, end in self._ends if self._behind(end) < _RIVAL]
             self.agreed = _agree(close, min(wanted, count))
-            minor = bool(close) and close[0][1].loglik < relevant
-            trusted = bool(close) and close[0][1].loglik < guessed + 1
-            if minor and (done > 1 or trusted or self._out_of_reach(relevant)):
+            minor = bool(close) and self._best() < relevant
+            trusted = bool(close) and self._best() < guessed + 1
+            out_of_reach = self._best() < relevant - likelihood.size / 4
+            if minor and (done > 1 or trusted or out_of_reach):
                 break
             enough = done >= (min(rounds, _GUIDED_ROUNDS) if trusted else rounds)
             fresh, nearby = 0 if self.agreed or minor or enough else count, []
@@ -108,20 +109,23 @@ class Search:
                     nearby.append(likelihood.neighbours(end.point, coarse, rng))
             if not fresh + sum(map(len, nearby)):
                 break
-        if self._ends and self._ends[0][1].loglik > relevant - _RIVAL * coarse.coarseness:
+        if self._best() > relevant - _RIVAL * coarse.coarseness:
             self._challenge()
         return self._prove(relevant)
 
     def _challenge(self) -> None:
         """Climb from starts that draw on all the rows, passing over the coarsest summary."""
-        ascent, best = self._ascent, self._ends[0][1]
+        ascent, (lead, best) = self._ascent, self._ends[0]
         points = self._likelihood.challengers(best.point, ascent.sample, self._rng)
-        for start in ascent.peaks_at(points, self._ladder[0], _WARY) if len(points) else []:
-            peak: Peak | None = start
-            if finest := len(self._ladder) - 1:
-                peak = ascent.screen([start], self._ladder[finest], self._bar(finest) - 1.0)[0]
-            if peak and (not finest or peak.loglik > self._bar(finest)):
-                self._finish({replace(self._ends[0][0], rough=peak): peak})
+        if not len(points):
+            return
+        starts = ascent.peaks_at(points, self._ladder[0], _WARY)
+        if finest := len(self._ladder) - 1:
+            bar = self._bar(finest)
+            climbed = ascent.screen(starts, self._ladder[finest], bar - 1.0)
+            starts = [peak for peak in climbed if peak and peak.loglik > bar]
+        if starts:  # Each takes over the trail of the lead that it challenges.
+            self._finish({replace(lead, rough=peak): peak for peak in starts})
         self.agreed &= self._behind(best) < 1e-3
 
     def _try(self, guess: Array, relevant: float) -> float:
@@ -131,11 +135,10 @@ class Search:
             for lead in self._leads:  # So few rows may have led it off its hill.
                 lead.rough = replace(lead.rough, point=guess, value=np.inf)
         self._follow(relevant)
-        return self._ends[0][1].loglik if self._ends else -np.inf
+        return self._best()
 
-    def _out_of_reach(self, relevant: float) -> bool:
-        """Whether the best so far is further behind than a better start is likely to make up."""
-        return self._ends[0][1].loglik < relevant - self._likelihood.size / 4
+    def _best(self) -> float:
+        return self._ends[0][1].loglik if self._ends else -np.inf
 
     def _behind(self, end: Peak) -> float:
         return self._ascent.merit(self._ends[0][1]) - self._ascent.merit(end)
@@ -159,9 +162,8 @@ class Search:
         # No climb depends on those beside it, so how they are shared out changes nothing.
         step = len(points) * coarse.rows * self._likelihood.row_cost
         if (threads := min(thread_count(), int(step / _WORTH_A_THREAD))) > 1:
-            batches = in_parallel(
-                climbed, pieces(len(points), min(together, -(-len(points) // threads)))
-            )
+            share = min(together, -(-len(points) // threads))
+            batches = in_parallel(climbed, pieces(len(points), share))
         else:
             batches = [climbed(some) for some in pieces(len(points), together)]
         for index, peak in enumerate(chain.from_iterable(batches)):
@@ -204,8 +206,7 @@ class Search:
                 self._finish(arrived)
 
     def _finish(self, arrived: dict[_Lead, Peak]) -> None:
-        best = self._ends[0][1].loglik if self._ends else -np.inf
-        bar = best - _RIVAL - 1.0 - self._ascent.roughness
+        bar = self._best() - _RIVAL - 1.0 - self._ascent.roughness
         ends = self._ascent.finish(list(arrived.values()), bar=bar)
         for lead, end in zip(arrived, ends, strict=True):
             self._record(lead, end)

@@ -10,8 +10,8 @@ import numpy as np
 from skewkit.core import progress
 from skewkit.core.errors import DataError, require_choice
 from skewkit.core.text import counted, listed
+from skewkit.fitting.families.scale_mixture.evaluation import MAX_PARAMETERS
 from skewkit.fitting.families.scale_mixture.layout import FAMILIES
-from skewkit.fitting.families.scale_mixture.likelihood import MAX_PARAMETERS
 from skewkit.fitting.fit import checked
 from skewkit.fitting.fitter import Fitter, Options
 from skewkit.fitting.likelihood import Model

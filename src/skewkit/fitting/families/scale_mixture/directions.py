@@ -8,7 +8,6 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.distributions.scale_mixture import HALF_NORMAL_MEAN
 from skewkit.fitting.families.scale_mixture.moments import Moments, times
-from skewkit.fitting.samples.sample import Sample
 from skewkit.numerics.blocks import pieces
 
 _MOST = 6  # Starts, shared among the components.
