@@ -52,16 +52,15 @@ def _bells() -> tuple[Array, Array]:
 
     steps = np.arange((_HIGHEST - _LOWEST + 2 * _MARGIN) * _STEPS_PER_OCTAVE)
     nodes, rates = _chebyshev_nodes(_SERIES), 2.0 ** (_MARGIN - steps / _STEPS_PER_OCTAVE) / 4
-    bells = np.expm1(-np.outer(1.5 + nodes / 2, rates))
-    bells = chebfit(nodes, bells, _SERIES - 1)
+    bells = chebfit(nodes, np.expm1(-np.outer(1.5 + nodes / 2, rates)), _SERIES - 1)
     bells[0] += 1
     within = _chebyshev_nodes(_TERMS) / (2 * _PIECES)
     q = 1 + (np.arange(_PIECES)[:, None] + 0.5) / _PIECES + within
     basis, to_table = np.eye(_SERIES), np.zeros((2, _SERIES, _PIECES, _TERMS, 4))
     to_table[0, ..., 0] = to_table[1, ..., 2] = chebval(2 * q - 3, basis)
     to_table[0, ..., 1] = 4 * q * chebval(2 * q - 3, chebder(basis))
-    to_table = np.linalg.solve(np.vander(within, increasing=True), to_table)
-    return bells.T.copy(), to_table.reshape(2 * _SERIES, -1)
+    in_powers = np.linalg.solve(np.vander(within, increasing=True), to_table)
+    return bells.T.copy(), in_powers.reshape(2 * _SERIES, -1)
 
 
 @lru_cache(maxsize=4)

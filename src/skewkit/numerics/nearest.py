@@ -73,7 +73,7 @@ def _snapped(points: Array) -> Array:
 
 
 @inlined
-def _key(square: float) -> int:
+def _key(square: float) -> np.int64:
     """A squared distance to six digits, as an integer whose low half is free for a row."""
     return np.float64(square).view(np.int64) & ~_ROW
 

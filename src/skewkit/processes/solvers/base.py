@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -72,7 +73,7 @@ def row_sums(whitened: Array) -> tuple[Array, Array, float]:
 
 def gathered(parts: Iterable[tuple[Array, Array, float]], count: int, active: int) -> Sums:
     """The sums of `count` columns, from each chunk's `row_sums`."""
-    products, totals, logdet = (sum(each) for each in zip(*parts, strict=True))
+    products, totals, logdet = (reduce(np.add, each) for each in zip(*parts, strict=True))
     slopes = (len(totals) - count) // (active + 1)
     half = products[count : count + slopes * active, :active].reshape(slopes, active, active)
     gram_slopes = half + half.swapaxes(1, 2)
