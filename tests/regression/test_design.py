@@ -113,7 +113,8 @@ def test_least_squares_and_its_basis(table, terms, unit):
     fitted = matrix @ np.linalg.lstsq(matrix * root[:, None], table.y * root)[0]
     scaled = table.assign(x=table.x * unit, z=table.z * unit, y=table.y / unit)
     _, rows, fit = checked(f"y ~ {terms}", scaled, weights)
-    basis = fit.whitened(rows.matrix)
+    basis = np.empty((len(table), fit.transform.shape[1]))
+    fit.whiten(rows.matrix, out=basis.T)
     assert_allclose(basis.T * weights @ basis / weights.sum(), np.eye(len(basis.T)), atol=1e-9)
     coefficients = fit.to_coefficients() @ np.vstack([fit.level, fit.slopes])
     assert_allclose(rows.linear(coefficients)[:, 0] * unit, fitted, rtol=1e-8)

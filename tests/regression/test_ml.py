@@ -279,3 +279,18 @@ def test_a_joint_prediction_agrees_with_its_draws():
     assert_allclose(law.sf(middle), 0.5)
     assert_allclose(law.cdf(middle), (draws <= middle).all(axis=-1).mean(axis=0), atol=1e-2)
     assert law.pdf([4, -1]).tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("formula", ["y ~ x", "y ~ 0 + x", "y + z ~ x", "y ~ 1"])
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_normal_errors_fitted_from_their_sums_match_a_search_over_the_rows(formula, weights):
+    """Empirical information needs the rows themselves, so it takes the general route."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.gamma(2, size=(50, 4)), columns=list("xyzw"))
+    summed, searched = (
+        sk.regress(formula, table, "normal", "ml", precision_weights=weights, information=kind)
+        for kind in ("observed", "empirical")
+    )
+    assert summed.loglik == pytest.approx(searched.loglik, abs=1e-7)
+    assert_allclose(summed.params.estimate, searched.params.estimate, 1e-4)
+    assert (summed.status, summed.n_obs) == ("converged", 50)

@@ -37,12 +37,10 @@ class LeastSquares(NamedTuple):
     slopes: Array
     residual_root: Array
 
-    def whitened(self, matrix: Array, out: Array | None = None) -> Array:
-        """Z for these rows, stored column by column."""
-        whole = np.empty((self.transform.shape[1], len(matrix))) if out is None else out.T
+    def whiten(self, matrix: Array, out: Array) -> None:
+        """Write the columns of Z to the rows of `out`, which may share the matrix's memory."""
         for block in pieces(len(matrix), _BLOCK):
-            whole[:, block] = self.transform.T @ (matrix[block] - self.shift).T
-        return whole.T
+            out[:, block] = self.transform.T @ (matrix[block] - self.shift).T
 
     def to_coefficients(self) -> Array:
         """The matrix that takes (level, slopes) to the terms' coefficients: (terms, 1 + slopes)."""

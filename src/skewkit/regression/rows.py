@@ -5,13 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations
-from skewkit.core.plain import Plain
 
 
 @dataclass(frozen=True, eq=False)
-class NewRows(Plain):
+class NewRows:
     """Rows to predict.
 
     Attributes:
@@ -23,12 +21,6 @@ class NewRows(Plain):
     matrix: Array
     offset: Array | None
     precision: Array | None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        own = (np.shape(part) for part in (self.offset, self.precision) if part is not None)
-        if np.ndim(self.matrix) != 2 or any(shape != self.matrix.shape[:1] for shape in own):
-            raise DataError("A regression's matrix, offset and weights do not match in size.")
 
     def linear(self, coefficients: Array) -> Array:
         """The linear predictor with its offset, for coefficients (terms, ...): (rows, ...)."""
@@ -52,14 +44,6 @@ class Rows(NewRows):
     response: Array
     upper: Array | None
     log_jacobian: Array | None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        shape = self.observed.values.shape
-        tables = (np.shape(part) for part in (self.response, self.upper) if part is not None)
-        rows = (len(part) for part in (self.matrix, self.log_jacobian) if part is not None)
-        if any(own != shape for own in tables) or any(own != shape[0] for own in rows):
-            raise DataError("A regression's matrix and response do not match in size.")
 
     def stand_ins(self) -> Array:
         """The response less its offset, with a censored value's middle or its one finite bound."""

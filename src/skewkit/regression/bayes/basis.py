@@ -10,9 +10,10 @@ from skewkit.core.errors import DataError
 from skewkit.core.plain import Plain
 from skewkit.numerics.elementary import LOG_2PI
 from skewkit.regression.bayes.priors import Priors
-from skewkit.regression.bayes.problem import Belief, Problem, blocks, pose
-from skewkit.regression.design import Design, Rows
+from skewkit.regression.bayes.problem import Belief, Problem, pose
+from skewkit.regression.design import Design
 from skewkit.regression.least_squares import least_squares
+from skewkit.regression.rows import Rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,10 +76,8 @@ def standardise(
             "is beyond a float's range; rescale it."
         )
     matrix = rows.matrix
-    matrix.flags.writeable = True
-    for block in blocks(count):
-        matrix.T[:, block] = transform.T @ (matrix[block] - fit.shift).T
-    matrix[:, 0] += level[0]
+    fit.whiten(matrix, out=matrix.T[1 - first :])
+    matrix[:, : 1 - first] = 1.0
     response = (rows.stand_ins()[:, 0] - level @ origin) / unit
     slopes = origin * (1 - level) / unit
     default, spread = _scaled_default(matrix, response, slopes)

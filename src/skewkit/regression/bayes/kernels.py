@@ -17,7 +17,7 @@ from skewkit.core.arrays import Array
 from skewkit.numerics.elementary import LOG_2PI, log, log_normal_cdf
 from skewkit.numerics.jit import kernel, summing
 
-#: The rows of `lanes`, which has a column for each site.
+#: The rows of `lanes`, which has a column for each site. MEAN and VARIANCE are those of its u.
 BEND, PULL, VARIANCE, THIRD, FOURTH, MEAN, BLUR, NEW_BEND, NEW_PULL, TERM, LANES = range(11)
 #: The rows of `prior`, which has a column for each coefficient. Its log density is
 #: TILT @ coefficients - |STIFFNESS * coefficients - TARGET|^2 / 2.
@@ -36,7 +36,8 @@ def match_sites(shape: float, lanes: Array) -> None:
     """
     bend, pull, mean, variance = lanes[BEND], lanes[PULL], lanes[MEAN], lanes[VARIANCE]
     blur, term, fourth = lanes[BLUR], lanes[TERM], lanes[FOURTH]
-    scores, slopes, widths = lanes[NEW_BEND], lanes[NEW_PULL], lanes[THIRD]  # Until the last loop.
+    # Until the last loop, these and `fourth` are scratch space.
+    scores, slopes, widths = lanes[NEW_BEND], lanes[NEW_PULL], lanes[THIRD]
     square, widest = shape * shape, 0.25 / (1.0 + shape * shape)
     for i in range(len(mean)):
         kept = max(1.0 - bend[i] * variance[i], 1e-4)
@@ -274,6 +275,7 @@ def propagate(
         # What another step would change is known without the cost of taking it.
         evidence += _find_gradient(columns, counts, scatter, prior, node, law, lanes, gradient)
         length = _times(law, gradient, move)
+        # That is the mean's move, in standard deviations, and the variances' relative change.
         change = length / (pace * pace) + squares + stiffening**2 / last
         if not change > max(tolerance, 0.02 * (floor - evidence - change)):
             for j in range(last):

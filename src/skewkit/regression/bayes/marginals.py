@@ -3,6 +3,7 @@
 import numpy as np
 
 from skewkit.core.arrays import Array
+from skewkit.distributions.base import Distribution
 from skewkit.distributions.mixture import Mixture
 from skewkit.distributions.normal import Normal, SkewNormal
 from skewkit.numerics import skew_normal
@@ -40,30 +41,29 @@ class Blend:
         logs = elementwise(skew_normal.logpdf, (points[..., None] - loc) / scale, shape)
         return np.exp(logs) / scale @ self.weights
 
-    def tail(self, points: Array, which: Array | slice = slice(None)) -> Array:
-        """The probability below each point."""
-        return self._tail(points[..., None], which, 1.0)
-
-    def _tail(self, points: Array, which: Array | slice, sign: Array | float) -> Array:
+    def tail(self, points: Array, which: Array | slice = slice(None), upper: bool = False) -> Array:
         loc, scale, shape = self._parts[:, which]
-        logs = elementwise(skew_normal.logcdf, sign * (points - loc) / scale, sign * shape)
+        z = (points[..., None] - loc) / scale
+        logs = elementwise(skew_normal.logcdf, *((-z, -shape) if upper else (z, shape)))
         return np.exp(logs) @ self.weights
 
     @np.errstate(all="ignore")
     def quantiles(self, levels: Array) -> Array:
-        """(levels, mixtures). Upper quantiles are the mirror image's, so one search finds all."""
-        count = len(self.mean)
-        signs = np.where(levels > 0.5, -1.0, 1.0).repeat(count)
-        levels = np.minimum(levels, 1 - levels).repeat(count)
+        """(levels, mixtures). A near-normal mixture needs only a few plain Newton steps."""
+        levels = levels[:, None].repeat(len(self.mean), axis=1)
+        points = guess = elementwise(skew_normal.ppf, levels, 0.0)
+        for _ in range(3):
+            short = levels - self.tail(points)
+            points = points + (step := short / self.density(points))
+            if ((abs(step) < 1e-3) & (abs(short) < 5e-3 * levels * (1 - levels))).all():
+                return points
 
-        def evaluate(x: Array, chosen: Array, _: bool) -> tuple[Array, Array]:
-            which, sign = chosen % count, signs[chosen]
-            tail = self._tail((sign * x)[:, None], which, sign[:, None])
-            return np.log(tail), np.log(self.density(sign * x, which))
+        def evaluate(x: Array, chosen: Array, upper: bool) -> tuple[Array, Array]:
+            which = chosen % len(self.mean)
+            return np.log(self.tail(x, which, upper)), np.log(self.density(x, which))
 
-        guess = elementwise(skew_normal.ppf, levels, 0.0)
-        found = invert_tail(evaluate, levels, False, (-np.inf, np.inf), (guess, 1.0))
-        return (signs * found).reshape(-1, count)
+        guess = np.where(abs(step) < 0.1, points, guess)
+        return invert_tail(evaluate, levels, False, (-np.inf, np.inf), (guess, 1.0))
 
     def mode(self) -> Array:
         tried, each = self.centres[:: 1 + len(self.centres) // 64], np.arange(len(self.mean))
@@ -93,7 +93,7 @@ def _halves(mean: Array, sd: Array, skewness: Array, kurtosis: Array) -> Array:
     return np.reshape(halves, (3, -1, mean.shape[1]))
 
 
-def as_law(weights: Array, moments: Array) -> Mixture:
+def as_law(weights: Array, moments: Array) -> Distribution:
     """Mixtures with three `moments` to each component, as one law."""
     laws = [
         SkewNormal(loc=loc, scale=scale, shape=shape)
@@ -101,7 +101,7 @@ def as_law(weights: Array, moments: Array) -> Mixture:
         else Normal(loc=loc, scale=scale)
         for loc, scale, shape in map(matching, *moments)
     ]
-    return Mixture(laws, weights.ravel() / weights.sum())
+    return Mixture(laws, weights.ravel() / weights.sum()) if len(laws) > 1 else laws[0]
 
 
 class Curve:

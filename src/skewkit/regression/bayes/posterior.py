@@ -103,11 +103,11 @@ def integrate(engine: Propagation, surface: Surface, directions: Array) -> Poste
         agreed = _agree(rules[-2].blend, fine.blend)
         if full or agreed.all():
             break
+    # The fewest nodes that predict alike. The last comparison has just been made.
     alike = [*(_agree(each.blend, fine.blend) for each in rules[:-2]), agreed]
     fewer = next((each for each, own in zip(rules, alike, strict=False) if own[width:].all()), fine)
 
-    nodes, moments = fine.nodes, fine.moments[..., :width].copy()
-    few = fewer.nodes
+    nodes, few, moments = fine.nodes, fewer.nodes, fine.moments[..., :width].copy()
     if engine.paired:
         nodes, moments = with_pairs(engine, fine.solution, nodes, moments, directions)
         few = nodes if fewer is fine else widened(engine, fewer.solution, few)

@@ -112,8 +112,10 @@ class Priors(Plain):
         if (wild := proper & ((log_sizes > 70) | (abs(targets) > _FURTHEST))).any():
             term = terms[chosen[wild.argmax()]]
             raise DataError(f"The prior of {term!r} is too narrow for data of this size; rescale.")
-        spanned = np.linalg.solve(default.rows.T, named.T)
-        others = np.linalg.qr(spanned, mode="complete")[0][:, len(chosen) :].T
+        others = np.empty((0, len(terms)))
+        if len(chosen) < len(terms):
+            spanned = np.linalg.solve(default.rows.T, named.T)
+            others = np.linalg.qr(spanned, mode="complete")[0][:, len(chosen) :].T
         rows = np.vstack([named[proper] * np.exp(log_sizes[proper, None]), others @ default.rows])
         volume = np.linalg.slogdet(np.vstack([named, others @ default.rows]))[1] + log_sizes.sum()
         target = np.append(targets[proper], others @ default.target)

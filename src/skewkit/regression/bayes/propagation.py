@@ -124,6 +124,7 @@ class Propagation:
         return Pairs(self.sites.columns[:-1, : len(self.sites.alone)], covariance, lanes)
 
     def each_pairs(self, solution: Solution) -> Iterator[Pairs]:
+        """Those of each node, made one at a time since they are large."""
         return map(self.pairs, solution.covariance, solution.lanes)
 
     def marginal(
@@ -161,7 +162,7 @@ class Propagation:
 
         law, lanes = np.zeros((width + 1, width + 1)), np.zeros((kernels.LANES, len(counts)))
         law[-1, :-1], law[-1, -1] = self.reference, -1
-        steps = int(min(max(_WORK_PER_CALL / (columns.size * width), 1), _MOST_STEPS))
+        steps = int(min(max(_WORK_PER_CALL / (columns.size * width), 2), _MOST_STEPS))
         work, trail = np.empty_like(columns), np.zeros((5, width))
         best, middle, previous = -math.inf, lines // 2, nodes[0]
         self.work += len(nodes) * self.node_work

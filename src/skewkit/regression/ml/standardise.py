@@ -50,7 +50,7 @@ def regression_sample(
     roots, root_weight = _roots(rows)
     centred = _is_centred(fit, roots)
     columns = np.ones((level + fit.transform.shape[1], count))
-    fit.whitened(rows.matrix, out=columns[level:].T)
+    fit.whiten(rows.matrix, out=columns[level:])
     stand_ins = np.ascontiguousarray(rows.stand_ins().T)
     middle = level * np.median(stand_ins[:, :: 1 + count // 1000], axis=1, keepdims=True)
     values = stand_ins - middle
