@@ -40,26 +40,28 @@ def with_pairs(
     within = np.broadcast_to(engine.missed(nodes.skewness[likeliest]).within, doubts.shape)
     affordable = int(_MOST_WORK / (len(_SCORES) * engine.node_work))
     worst = np.argsort(-doubts, axis=None, kind="stable")[:affordable]
+    moves, counts = np.zeros((lines, len(directions))), np.zeros((lines, 1))
     for place in worst[doubts.flat[worst] > _DOUBTFUL]:
         line, term = divmod(place, len(directions))
         node, own = likeliest[line], moments[:, line * length : (line + 1) * length, term]
         mean, sd, *shape = moments[:, node, term]
         at = nodes.skewness[node], nodes.log_precision[node]
-        shift, stretch, *exact = _moments(
-            engine.marginal(*at, directions[term], mean + sd * _SCORES)
-        )
-        own[0] += shift * own[1]
+        logs, means = engine.marginal(*at, directions[term], mean + sd * _SCORES)
+        masses = np.exp(logs - np.logaddexp.reduce(logs))
+        stretch, *exact = _spread(masses)
         own[1] *= stretch
         own[2:] += np.subtract(exact, shape)[:, None]
         own[2] += within[line, term]
-    return replace(nodes, covariance=covariance), moments
+        moves[line] += masses @ means - nodes.mean[node]
+        counts[line] += 1
+    # The coefficients move together, so that fitted values agree with their means.
+    moves = (moves / counts.clip(1)).repeat(length, axis=0)
+    moments[0] += moves @ directions.T
+    return replace(nodes, mean=nodes.mean + moves, covariance=covariance), moments
 
 
-def _moments(log_density: Array) -> tuple[float, float, float, float]:
-    """The mean, sd, skewness and excess kurtosis of a density at `_SCORES`."""
-    masses = np.exp(log_density - log_density.max())
-    masses /= masses.sum()
-    mean = masses @ _SCORES
-    sd = np.sqrt(masses @ (_SCORES - mean) ** 2)
-    z = (_SCORES - mean) / sd
-    return mean, sd, masses @ z**3, masses @ z**4 - 3
+def _spread(masses: Array) -> tuple[float, float, float]:
+    """The sd, skewness and excess kurtosis of probabilities at `_SCORES`."""
+    offsets = _SCORES - masses @ _SCORES
+    sd = np.sqrt(masses @ offsets**2)
+    return sd, masses @ (offsets / sd) ** 3, masses @ (offsets / sd) ** 4 - 3

@@ -55,7 +55,7 @@ def locate(problem: Problem, directions: Array) -> tuple[Propagation, Surface]:
         if blur * np.cosh(box[0]).max() ** 2 < 3e-4 or attempt == 7:
             engine.calibrate(skewness, log_precision, directions)
             break
-    (pairs,) = engine.each_pairs(engine.solve(*_skewed_node(surface), 1e-3))
+    (pairs,) = engine.each_pairs(engine.solve(*_skewed_node(surface), tolerance=1e-3))
     engine.paired = abs(pairs.evidence()) > 4e-4
     if pooled or engine.paired:
         surface = corrected(surface, engine.correction)

@@ -109,7 +109,7 @@ class Propagation:
             found[index] += self.pairs(covariance, lanes).evidence() if self.paired else 0
         return found.reshape(log_precision.shape)
 
-    def solve(self, skewness: Array, log_precision: Array, tolerance: float = 1e-6) -> Solution:
+    def solve(self, skewness: Array, log_precision: Array, *, tolerance: float = 1e-6) -> Solution:
         """The coefficients' law at each node."""
         count, width, alone = log_precision.size, len(self.reference), len(self.sites.alone)
         laws, lanes = np.empty((count, width + 1, width)), np.empty((count, _KEPT, alone))
@@ -129,16 +129,17 @@ class Propagation:
 
     def marginal(
         self, skewness: float, log_precision: float, direction: Array, values: Array
-    ) -> Array:
+    ) -> tuple[Array, Array]:
         """The log density, not normalised, of direction @ coefficients at rising `values`.
 
-        It is the evidence with that combination held fixed, so it can take any form.
+        It is the evidence with that combination held fixed, so it can take any form. The
+        coefficients' mean given each value follows.
         """
-        found = np.empty(len(values))
+        logs, means = np.empty(len(values)), np.empty((len(values), len(direction)))
         nodes = np.full(len(values), skewness), np.full((len(values), 1), log_precision)
-        for index, value, _, _ in self._visit(*nodes, _ROUGH, 8.0, (direction, values)):
-            found[index] = value
-        return found
+        for index, value, law, _ in self._visit(*nodes, _ROUGH, 8.0, (direction, values)):
+            logs[index], means[index] = value, law[-1, :-1]
+        return logs, means
 
     def _visit(
         self,
