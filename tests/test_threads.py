@@ -24,6 +24,7 @@ SITES = TABLE[:3000]
 # Each is large enough to be shared between threads.
 CALLS = {
     "fit": lambda: sk.fit(TABLE.z, "skew-t", 2),
+    "columns": lambda: sk.fit(SITES[["x", "y", "z"]], "skew-t", 2, starts=16),
     "goodness": lambda: sk.fit(TABLE.z, "t").goodness_of_fit(replicates=19, rows=20_000),
     "ml": lambda: sk.regress("seen ~ x", TABLE, "skew-t"),
     "process": lambda: sk.fit_process(SITES[["x", "y"]], SITES.z, "exponential", "none"),

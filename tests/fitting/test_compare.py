@@ -62,6 +62,13 @@ def test_no_model_scores_below_one_nested_in_it(seed):
         assert large.loglik >= nested["loglik"].max() - 1e-5
 
 
+@pytest.mark.parametrize("family", ["skew-slash", "skew-contaminated-normal"])
+def test_a_search_guided_by_the_t_matches_a_full_one(family):
+    data = sk.datasets.faithful()
+    guided = sk.compare(data, ["skew-t", family], 2).fits[f"{family} x2"]
+    assert guided.loglik == pytest.approx(sk.fit(data, family, 2).loglik, abs=1e-5)
+
+
 def test_one_skew_normal_is_not_split():
     best = sk.compare(sk.SkewNormal(shape=5).rvs(1000, random_state=0)).best
     assert (best.family, best.components) == ("skew-normal", 1)

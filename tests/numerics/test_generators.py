@@ -91,3 +91,13 @@ def test_symmetric_path_and_broadcasting(kind):
     found = gen.log_generator(kind, 3, distance, None, first, 0.2)
     expected = [[gen.log_generator(kind, 3, d, 0.0, f, 0.2) for d in distance] for f in first[:, 0]]
     np.testing.assert_allclose(found, expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("rows", [3, 101, gen.BLOCK])
+def test_the_slash_of_a_block_is_that_of_each_row_alone(rows):
+    rng = np.random.default_rng(rows)
+    distance, projection = 10 ** rng.uniform(-2, 3, rows), 6 * rng.normal(size=rows)
+    together = gen.generator_slopes(gen.SLASH, 2, distance, projection, 0.3, 1.0)
+    cases = zip(distance, projection, strict=True)
+    alone = [gen.generator_slopes(gen.SLASH, 2, *case, 0.3, 1.0) for case in cases]
+    np.testing.assert_allclose(together.T, alone, rtol=1e-12)

@@ -105,11 +105,10 @@ def _fit_all(fitter: Fitter, models: list[Model], criterion: str) -> list[Fit | 
     """
     models = sorted(models, key=lambda m: (m.components, family_names().index(m.family)))
     remote = len(models) > 1 and not fitter.observations.summarised and cluster_size()
-    waves: dict[tuple[int, ...], list[int]] = {}
+    waves: dict[tuple[int, int], list[int]] = {}
     for index, model in enumerate(models):
-        depth = _depth(model.family)
-        size = model.components + depth
-        waves.setdefault((size,) if remote else (size, depth, index), []).append(index)
+        size = model.components + _depth(model.family)
+        waves.setdefault((size, 0 if remote else index), []).append(index)
 
     found: dict[int, Fit | Failure] = {}
     with progress.task("Fitting models", len(models)) as advance:

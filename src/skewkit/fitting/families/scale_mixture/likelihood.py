@@ -97,9 +97,8 @@ class ScaleMixtureLikelihood(ScaleMixtureSums):
         layout, rows = self._layout, sample.summary(2**17)
         members = rows.row_weights()[None]
         if layout.components > 1:
-            members = members * hessian.posteriors(
-                layout, layout.terms(point[None])[0], rows.values
-            )
+            terms = layout.terms(point[None])[0]
+            members = members * hessian.posteriors(layout, terms, rows.values)
         at = Moments.of(layout.decode(point[None]))
         return self._point(other_skews(at, rows.values, members, rng).components())
 
