@@ -87,7 +87,7 @@ def _require_few(columns: int, groups: int) -> None:
 def _categories(others: Mapping[str, Any]) -> dict[str, Array]:
     """The columns that put the rows into a few groups, as codes from 0."""
     names = [name for name, why in not_measured(others).items() if why in (TEXT, CODES)]
-    found = {n: pd.factorize(np.frompyfunc(str, 1, 1)(as_cells(others[n])))[0] for n in names}
+    found = {n: pd.factorize(np.fromiter(map(str, as_cells(others[n])), "O"))[0] for n in names}
     return {n: c for n, c in found.items() if 0 < c.max() < min(_MOST_CATEGORIES, len(c) / 10)}
 
 

@@ -40,7 +40,7 @@ def with_pairs(
     within = np.broadcast_to(engine.missed(nodes.skewness[likeliest]).within, doubts.shape)
     affordable = int(_MOST_WORK / (len(_SCORES) * engine.node_work))
     worst = np.argsort(-doubts, axis=None, kind="stable")[:affordable]
-    moves, counts = np.zeros((lines, len(directions))), np.zeros((lines, 1))
+    estimates: list[dict[int, Array]] = [{} for _ in likeliest]
     for place in worst[doubts.flat[worst] > _DOUBTFUL]:
         line, term = divmod(place, len(directions))
         node, own = likeliest[line], moments[:, line * length : (line + 1) * length, term]
@@ -52,15 +52,31 @@ def with_pairs(
         own[1] *= stretch
         own[2:] += np.subtract(exact, shape)[:, None]
         own[2] += within[line, term]
-        moves[line] += masses @ means - nodes.mean[node]
-        counts[line] += 1
-    # The coefficients move together, so that fitted values agree with their means.
-    moves = (moves / counts.clip(1)).repeat(length, axis=0)
+        estimates[line][term] = masses @ means - nodes.mean[node]
+    moves = np.array(
+        [
+            _joint_move(own, directions, covariance[node])
+            for own, node in zip(estimates, likeliest, strict=True)
+        ]
+    ).repeat(length, axis=0)
     moments[0] += moves @ directions.T
     return replace(nodes, mean=nodes.mean + moves, covariance=covariance), moments
 
 
-def _spread(masses: Array) -> tuple[float, float, float]:
+def _joint_move(estimates: dict[int, Array], directions: Array, covariance: Array) -> Array:
+    """One move of all the coefficients, so that fitted values agree with their means.
+
+    Each term's marginal gave an estimate of it, which is best along that term's own direction.
+    """
+    if not estimates:
+        return np.zeros(len(covariance))
+    moves, own = np.array([*estimates.values()]), directions[[*estimates]]
+    mean, products = moves.mean(axis=0), own @ covariance @ own.T
+    products += np.diag(0.05 * products.diagonal())  # Nearly collinear terms may disagree.
+    return mean + covariance @ own.T @ np.linalg.solve(products, (own * (moves - mean)).sum(axis=1))
+
+
+def _spread(masses: Array) -> tuple[Array, Array, Array]:
     """The sd, skewness and excess kurtosis of probabilities at `_SCORES`."""
     offsets = _SCORES - masses @ _SCORES
     sd = np.sqrt(masses @ offsets**2)
