@@ -3,6 +3,8 @@
 import json
 import multiprocessing
 import os
+import subprocess
+import sys
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -11,9 +13,10 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info
 
 import skewkit as sk
-from skewkit.numerics import threads
+from skewkit.numerics import blas, threads
 
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame(RNG.random((20_000, 2)), columns=["x", "y"])
@@ -84,10 +87,41 @@ def test_calls_from_several_threads_at_once(expected):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_calls_after_a_fork(expected):
     answer("fit")  # The parent's pool has threads, which the child will lack.
-    with threads._holding:  # As if another thread were just entering a call.
+    with blas._lock:  # As if another thread were just entering a call.
         pool = multiprocessing.get_context("fork").Pool(1)
     with pool:
         assert pool.apply_async(answers).get(timeout=300) == expected
+
+
+def blas_threads():
+    return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+
+@pytest.mark.parametrize("first_out", [0, 1])
+def test_blas_is_held_until_the_last_of_overlapping_calls_ends(first_out):
+    before = blas_threads()
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        calls = [(pool, blas.single_threaded_blas()) for pool in (one, other)]
+        for pool, hold in calls:
+            pool.submit(hold.__enter__).result()
+        for pool, hold in calls[first_out], calls[1 - first_out]:
+            assert pool.submit(blas_threads).result() == {1}
+            pool.submit(hold.__exit__, None, None, None).result()
+        assert blas_threads() == before
+        with blas.single_threaded_blas():
+            assert blas_threads() == {1}
+
+
+def test_a_blas_that_is_loaded_after_the_first_call_is_held_too():
+    script = """
+import numpy, threadpoolctl
+from skewkit.numerics.blas import single_threaded_blas
+with single_threaded_blas():
+    import scipy.linalg
+with single_threaded_blas():
+    assert {each["num_threads"] for each in threadpoolctl.threadpool_info()} == {1}
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_an_interruption_stops_the_items_that_have_not_begun(use_threads):

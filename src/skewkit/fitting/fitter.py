@@ -20,7 +20,7 @@ from skewkit.fitting.search.information import Curvature, parameter_table
 from skewkit.fitting.search.kinks import ascent_for
 from skewkit.fitting.search.rounds import Search
 from skewkit.fitting.search.status import degenerate_notes, few_agreed, judge
-from skewkit.numerics.threads import single_threaded_blas
+from skewkit.numerics.blas import single_threaded_blas
 
 MAX_COLUMNS = 50
 _CONTENTION = 6.0  # The log-likelihood that a longer search might still find.

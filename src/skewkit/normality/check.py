@@ -22,7 +22,7 @@ from skewkit.normality.outliers import robust_distances
 from skewkit.normality.result import NormalityResult
 from skewkit.normality.samples import Conventions, Samples, standardised
 from skewkit.normality.selection import SUBSAMPLE_LIMITS, Selection, default_subsample, select
-from skewkit.numerics.threads import single_threaded_blas
+from skewkit.numerics.blas import single_threaded_blas
 
 MAX_REPLICATES = 100_000
 MAX_LISTED_OUTLIERS = 1000

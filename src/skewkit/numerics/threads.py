@@ -2,14 +2,14 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
 from skewkit.core.cluster import in_job
 from skewkit.core.errors import DataError
+from skewkit.numerics.blas import limit_this_thread
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -32,7 +32,7 @@ def thread_count() -> int:
 
 @cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(max(1, thread_count() - 1), thread_name_prefix="skewkit")
+    return ThreadPoolExecutor(max(1, thread_count() - 1), "skewkit", limit_this_thread)
 
 
 def in_parallel(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
@@ -64,36 +64,5 @@ def in_parallel(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[
     return outcomes
 
 
-@cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
-
-
-_holding = threading.Lock()
-_holds: list[Any] = []
-
-
-@contextmanager
-def single_threaded_blas() -> Iterator[None]:
-    """Keep BLAS to one thread, so that it neither competes for cores nor reorders sums."""
-    with _holding:
-        _holds.append(None if _holds else _blas().limit(limits=1))
-    try:
-        yield
-    finally:
-        with _holding:
-            if first := _holds.pop():
-                first.restore_original_limits()
-
-
-def _after_fork() -> None:
-    """A child has none of its parent's other threads, which may have held the lock."""
-    global _holding
-    _holding = threading.Lock()
-    _pool.cache_clear()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+if hasattr(os, "register_at_fork"):  # A child has none of its parent's other threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)

@@ -9,7 +9,7 @@ from skewkit.core.errors import DataError
 from skewkit.core.observations import Observations
 from skewkit.core.text import counted, listed, number
 from skewkit.distributions.warps import KappaWarp
-from skewkit.numerics.threads import single_threaded_blas
+from skewkit.numerics.blas import single_threaded_blas
 from skewkit.processes.estimates import Estimates, MeanTerms
 from skewkit.processes.field import Field
 from skewkit.processes.inputs import Data, middle

@@ -13,7 +13,7 @@ from skewkit.core.results import Block, Heading, Table
 from skewkit.core.text import listed
 from skewkit.distributions.base import Univariate
 from skewkit.fitting.criteria import Maximised
-from skewkit.numerics.threads import single_threaded_blas
+from skewkit.numerics.blas import single_threaded_blas
 from skewkit.processes import joint, sites, validation
 from skewkit.processes.estimates import squarable
 from skewkit.processes.field import Field

@@ -14,8 +14,9 @@ from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError, require_integer
 from skewkit.core.plain import Plain
 from skewkit.distributions.parameters import Parameter, Values, common_shape
+from skewkit.numerics.blas import single_threaded_blas
 from skewkit.numerics.blocks import pieces
-from skewkit.numerics.threads import in_parallel, single_threaded_blas
+from skewkit.numerics.threads import in_parallel
 
 quietly = np.errstate(all="ignore")
 _CHUNK = 32768

@@ -19,7 +19,7 @@ from skewkit.fitting.answers.resampling import (
 )
 from skewkit.fitting.answers.surface import Surface
 from skewkit.fitting.result import Fit, model_phrase
-from skewkit.numerics.threads import single_threaded_blas
+from skewkit.numerics.blas import single_threaded_blas
 
 _LEVEL = 0.05
 

@@ -24,7 +24,7 @@ from skewkit.fitting.answers.resampling import (
 from skewkit.fitting.answers.surface import Surface
 from skewkit.fitting.result import Fit
 from skewkit.fitting.search.information import normal_score
-from skewkit.numerics.threads import single_threaded_blas
+from skewkit.numerics.blas import single_threaded_blas
 
 _MOST_PROFILED = 40  # Parameters. Each step of a profile builds a law for every one.
 _HUGE_COUNT = 1e9  # Beyond this, rounding error hides a fall of 2 in the log-likelihood.

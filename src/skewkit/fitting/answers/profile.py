@@ -13,7 +13,7 @@ from skewkit.fitting.answers.profiler import Profiler
 from skewkit.fitting.answers.surface import Surface
 from skewkit.fitting.result import Fit
 from skewkit.fitting.search.information import normal_score
-from skewkit.numerics.threads import single_threaded_blas
+from skewkit.numerics.blas import single_threaded_blas
 
 
 @dataclass(frozen=True, eq=False, repr=False)

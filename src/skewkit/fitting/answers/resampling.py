@@ -11,8 +11,8 @@ from skewkit.core.text import counted
 from skewkit.distributions.base import Distribution, Univariate, quietly
 from skewkit.fitting.answers.recording import Recording
 from skewkit.fitting.result import Fit
+from skewkit.numerics.blas import single_threaded_blas
 from skewkit.numerics.replicates import replicated
-from skewkit.numerics.threads import single_threaded_blas
 
 Outcome = TypeVar("Outcome")
 _MOST_VALUES = 100_000_000

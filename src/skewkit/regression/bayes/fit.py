@@ -9,7 +9,7 @@ from skewkit.core.errors import DataError
 from skewkit.core.progress import task
 from skewkit.core.text import counted
 from skewkit.fitting.samples.ties import pile_in
-from skewkit.numerics.threads import single_threaded_blas
+from skewkit.numerics.blas import single_threaded_blas
 from skewkit.regression.bayes.basis import standardise
 from skewkit.regression.bayes.posterior import integrate, locate
 from skewkit.regression.bayes.priors import Priors

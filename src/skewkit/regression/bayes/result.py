@@ -13,7 +13,7 @@ from skewkit.core.results import Block, Heading, Table
 from skewkit.core.text import counted, number
 from skewkit.distributions.base import quietly
 from skewkit.distributions.warps import Warp
-from skewkit.numerics.threads import single_threaded_blas
+from skewkit.numerics.blas import single_threaded_blas
 from skewkit.regression.bayes.basis import Basis
 from skewkit.regression.bayes.draws import draw
 from skewkit.regression.bayes.marginals import COLUMNS, Blend, Curve, as_law, hyperparameters

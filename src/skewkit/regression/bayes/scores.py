@@ -12,8 +12,8 @@ from skewkit.core.errors import DataError
 from skewkit.core.plain import Plain
 from skewkit.core.progress import task
 from skewkit.numerics import skew_normal
+from skewkit.numerics.blas import single_threaded_blas
 from skewkit.numerics.elementwise import elementwise
-from skewkit.numerics.threads import single_threaded_blas
 from skewkit.regression.bayes.marginals import Blend, hyperparameters, internal_mode
 from skewkit.regression.bayes.nodes import Nodes, place, standardised
 from skewkit.regression.bayes.pointwise import score_rows

@@ -16,7 +16,7 @@ import numpy as np
 from skewkit.core.arrays import Array
 from skewkit.core.errors import DataError
 from skewkit.core.plain import Plain
-from skewkit.numerics.threads import single_threaded_blas
+from skewkit.numerics.blas import single_threaded_blas
 from skewkit.regression.bayes.problem import Problem
 from skewkit.regression.bayes.skewness import SLANT_LIMIT, from_slant, log_prior
 

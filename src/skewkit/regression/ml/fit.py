@@ -17,7 +17,7 @@ from skewkit.fitting.fitter import Fitter, Options
 from skewkit.fitting.likelihood import Model
 from skewkit.fitting.result import Fit
 from skewkit.fitting.search.ascent import Ascent, Peak
-from skewkit.numerics.threads import single_threaded_blas
+from skewkit.numerics.blas import single_threaded_blas
 from skewkit.regression.design import Design
 from skewkit.regression.least_squares import least_squares
 from skewkit.regression.ml.censoring import unbounded_terms
