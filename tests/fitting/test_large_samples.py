@@ -33,3 +33,19 @@ def test_a_wide_normal_mixture_has_the_standard_errors_of_its_groups():
     for j, group in enumerate([data[1000:], data[:1000]]):
         found = errors[errors.index.str.startswith(f"loc[{j}]")]
         np.testing.assert_allclose(found, group.std(axis=0) / len(group) ** 0.5, rtol=1e-4)
+
+
+def test_finer_bins_resolve_a_nearly_flat_direction(monkeypatch):
+    data = np.random.default_rng(0).gamma(3, size=140_000)
+    used, by_differences = [], Gauge._by_differences
+
+    def recorded(self, sample, free, central):
+        used.append(sample.rows)
+        return by_differences(self, sample, free, central=True)
+
+    monkeypatch.setattr(Gauge, "_by_differences", recorded)
+    quick = sk.fit(data, "skew-normal", 3)
+    assert 10_000 < max(used) < 50_000
+    monkeypatch.setattr(Gauge, "_from_bins", lambda *_: None)
+    whole = sk.fit(data, "skew-normal", 3, start=quick)
+    assert_allclose(quick.params["stderr"], whole.params["stderr"], rtol=3e-4)

@@ -70,7 +70,12 @@ class StudentT(UnivariateStudentTails):
     def _standard_log_tail(self, z: Array, upper: bool) -> Array:
         if np.size(z) > 1000 and not np.ndim(self.df) and 1 <= self.df <= 1e9:  # Worth a table.
             return Symmetric("t", float(self.df)).logcdf(-z if upper else z)
-        return super()._standard_log_tail(z, upper)
+        from scipy.special import stdtr
+
+        beyond = stdtr(self.df, -abs(z))  # Near the median it loses digits if df is 1.
+        if not ((beyond > 1e-100) & (self.df > 1) & (self.df <= 1e9)).all():
+            return super()._standard_log_tail(z, upper)
+        return np.where((z > 0) == upper, np.log(beyond), np.log1p(-beyond))
 
     def _rough_quantile(self, q: Array, upper: bool) -> Array:
         from scipy.special import stdtrit

@@ -1,5 +1,6 @@
 """Two more views of kappa: the likelihood's profile over it, and its estimate from quantiles."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +17,9 @@ from skewkit.fitting.families.positive.kappa import KappaLikelihood
 from skewkit.fitting.families.positive.likelihood import quantiles
 from skewkit.fitting.likelihood import PLAIN, Model
 from skewkit.fitting.samples.sample import Sample, prepare
+from skewkit.numerics.blas import single_threaded_blas
 from skewkit.numerics.kappa import deform, undeform
+from skewkit.numerics.threads import in_parallel
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,8 +48,11 @@ def kappa_profile(
     if len(kappas) > _MOST_KAPPAS:
         raise DataError(f"A profile takes up to {_MOST_KAPPAS:,} kappas; use a coarser grid.")
     likelihood.require_finite(kappas.max(initial=0))
-    points = np.array([likelihood.profiled(sample, likelihood.pivot, kappa) for kappa in kappas])
-    points = points.reshape(-1, 4)[:, :3]
+    with single_threaded_blas():
+        found = in_parallel(
+            quietly(partial(likelihood.profiled, sample, likelihood.pivot)), [*kappas]
+        )
+    points = np.reshape(found, (-1, 4))[:, :3]
     mu, sigma = likelihood.estimates(points).T[:2]
     loglik = likelihood.evaluate(points, sample, PLAIN)[0] + sample.log_jacobian
     import pandas as pd

@@ -40,7 +40,7 @@ def save(model: Any, path: PathName) -> None:
     """
     arrays: dict[int, Any] = {}
     content = {"kind": kind_of(model), "model": to_plain(model, arrays)}
-    content["arrays"] = [to_plain(array) for _, array in arrays.values()]
+    content["arrays"] = [array for _, array in arrays.values()]
     body = _encoded(content)
     heading = _encoded({"format": FORMAT, "version": VERSION, "checksum": _checksum(body)})
     text = heading[:-1] + b"," + body[1:]  # The two objects as one.
@@ -59,7 +59,7 @@ def load(path: PathName) -> Any:
     with open_bytes(path) as file:
         text = file.read()
     try:
-        saved = json.loads(text)
+        saved = json.loads(text, object_hook=lambda part: part)  # A hook lets Ctrl-C in.
     except (ValueError, RecursionError):
         raise DataError(f"{name} is not a saved model, or it is damaged.") from None
     if not isinstance(saved, dict) or saved.get("format") != FORMAT:
@@ -98,7 +98,8 @@ def _intact(saved: dict[str, Any], text: bytes) -> bool:
 
 
 def _encoded(data: Any) -> bytes:
-    return json.dumps(data, allow_nan=False, separators=(",", ":")).encode()
+    """Arrays turn into lists one at a time, which saves memory and lets Ctrl-C in."""
+    return json.dumps(data, allow_nan=False, separators=(",", ":"), default=to_plain).encode()
 
 
 def _checksum(body: bytes) -> str:

@@ -12,6 +12,7 @@ from skewkit.fitting.search.optimiser import Objective
 
 #: Rows, past which every pass over them counts.
 DEAR = 50_000
+_BINS = (2048, 1e-3), (32_768, 1e-5)  # With the least curvature that so many resolve.
 
 
 def safe_steps(point: Array, metric: Array, count: float) -> Array:
@@ -34,9 +35,11 @@ class Gauge(NamedTuple):
         if self.likelihood.has_hessian and not few:
             return self.in_one_pass(sample, free), whole(self.point[None])[1][0, free]
         if sample.binned and sample.rows > DEAR and not self.likelihood.kinked and free.any():
-            found = self._from_bins(sample, free, whole)
-            if found:
-                return found
+            for bins, flattest in _BINS:
+                if 4 * bins < sample.rows and (
+                    found := self._from_bins(sample.summary(bins), flattest, free, whole)
+                ):
+                    return found
         return self._by_differences(sample, free, central=few)
 
     def in_one_pass(self, sample: Sample, free: Array) -> Array:
@@ -51,18 +54,18 @@ class Gauge(NamedTuple):
         return observed_information(objective, self.point, self.steps, free, central=central)
 
     def _from_bins(
-        self, sample: Sample, free: Array, whole: Objective
+        self, bins: Sample, flattest: float, free: Array, whole: Objective
     ) -> tuple[Array, Array] | None:
         """A large sample's gradient, with the information of its bins if they resolve the law.
 
         They do if their own maximum lies in the same place, and no direction is nearly flat.
         Standard errors then agree with the whole sample's to about four digits.
         """
-        information, rough = self._by_differences(sample.summary(2048), free, central=True)
+        information, rough = self._by_differences(bins, free, central=True)
         curvatures, axes = principal_axes(information)
-        if not curvatures[0] > 1e-3:
+        if not curvatures[0] > flattest:
             return None
         gradient = whole(self.point[None])[1][0, free]
         apart = (gradient - rough) @ axes
-        close = apart @ (apart / curvatures) < 2e-10 * sample.count
+        close = apart @ (apart / curvatures) < 2e-10 * bins.count
         return (information, gradient) if close else None
