@@ -16,9 +16,7 @@ def duration(seconds):
 
 def main():
     here = Path(__file__).parent
-    suites = sorted(
-        {path.stem for path in here.glob("*.py")} - {"run", "harness", "wide", "wide_jobs"}
-    )
+    suites = sorted({path.stem for path in here.glob("*.py")} - {"run", "harness", "wide"})
     print(
         "| Job | Peer | skewkit | Peer's time | Ratio | Target | skewkit reached | Peer reached |"
     )

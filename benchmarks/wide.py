@@ -15,9 +15,9 @@ import warnings
 from pathlib import Path
 from typing import NamedTuple
 
+from jobs import JOBS
 from numba.core import event
 from run import duration
-from wide_jobs import JOBS
 
 GROWTH = 12  # The most that ten times the rows may cost.
 LEAST_MEGABYTES = 2  # Below this, the allocator hides what a call takes.
