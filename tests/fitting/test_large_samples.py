@@ -36,7 +36,7 @@ def test_a_wide_normal_mixture_has_the_standard_errors_of_its_groups():
 
 
 def test_finer_bins_resolve_a_nearly_flat_direction(monkeypatch):
-    data = np.random.default_rng(0).gamma(3, size=140_000)
+    data = np.random.default_rng(0).logistic(size=140_000)
     used, by_differences = [], Gauge._by_differences
 
     def recorded(self, sample, free, central):
