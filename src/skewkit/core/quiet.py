@@ -1,12 +1,12 @@
 """Silencing another library's warnings for a while."""
 
-import os
-import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_turn = threading.RLock()
+from skewkit.core.locks import ModuleLock
+
+_turn = ModuleLock()
 
 
 @contextmanager
@@ -16,15 +16,6 @@ def without_warnings(message: str = "", category: type[Warning] = Warning) -> It
     Filters belong to the whole process. If two threads overlapped, the last to leave would restore
     the other's filter for good. Other settings of that kind are safe to change inside this block.
     """
-    with _turn, warnings.catch_warnings():
+    with _turn.current, warnings.catch_warnings():
         warnings.filterwarnings("ignore", message, category)
         yield
-
-
-def _after_fork() -> None:
-    global _turn
-    _turn = threading.RLock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)

@@ -4,8 +4,6 @@ MKL, and OpenBLAS built on OpenMP, have a limit for each calling thread. The oth
 process, which overlapping calls must share.
 """
 
-import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -13,7 +11,9 @@ from typing import Any
 
 from threadpoolctl import get_cached_controller
 
-_lock = threading.Lock()
+from skewkit.core.locks import ModuleLock
+
+_lock = ModuleLock()
 _holders = 0
 _before: dict[str, tuple[Any, int]] = {}  # The shared limits that the last holder must restore.
 
@@ -22,7 +22,7 @@ _before: dict[str, tuple[Any, int]] = {}  # The shared limits that the last hold
 def single_threaded_blas() -> Iterator[None]:
     global _holders
     own, shared = _libraries(get_cached_controller())
-    with _lock:
+    with _lock.current:
         _holders += 1
         if new := [each for each in shared.lib_controllers if each.filepath not in _before]:
             _before.update({each.filepath: (each, each.num_threads) for each in new})
@@ -31,7 +31,7 @@ def single_threaded_blas() -> Iterator[None]:
         with own.limit(limits=1):
             yield
     finally:
-        with _lock:
+        with _lock.current:
             _holders -= 1
             if not _holders:
                 _set(list(_before.values()), shared)
@@ -58,13 +58,3 @@ def _set(limits: list[tuple[Any, int]], shared: Any) -> None:
     # threadpoolctl now ignores every other thread, until this one leaves a `with` block.
     with shared.select().limit():
         pass
-
-
-def _after_fork() -> None:
-    """A child has none of its parent's other threads, which may have held the lock."""
-    global _lock
-    _lock = threading.Lock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
