@@ -55,6 +55,17 @@ def test_missing_and_repeated_rows_are_dropped_and_said(series):
     assert (values[order][fit.data.index] == fit.values).all()
 
 
+@pytest.mark.parametrize("kind", [bool, str, "boolean", "category"])
+def test_truth_values_match_their_text_in_a_file(series, kind):
+    wet = pd.Series(np.random.default_rng(0).random(len(series[0])) < 0.4)
+    fit = quick(*series, covariates={"wet": wet.astype(kind)})
+    plain = quick(*series, covariates={"wet": wet.astype(float)})
+    assert fit.params.estimate["slope[wet=True]"] == pytest.approx(plain.params.estimate.iloc[1])
+    expected = plain.predict([3.5, 9.5], covariates={"wet": [1, 0]}).median()
+    for new in [True, False], ["True", "False"], pl.Series([True, False]):
+        assert fit.predict([3.5, 9.5], covariates={"wet": new}).median() == pytest.approx(expected)
+
+
 def test_repeated_sites_need_a_nugget(series):
     times, values = np.append(series[0], 5), np.append(series[1], 2)
     assert quick(times, values).params.loc["nugget", "estimate"] > 0

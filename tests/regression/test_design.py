@@ -247,3 +247,13 @@ def test_a_censored_response_under_log():
     for formula in "x ~ y", "I(2 * y) ~ x":
         with pytest.raises(DataError, match="'y' has censored values"):
             read_formula(formula, data)
+
+
+@pytest.mark.parametrize("formula", ["y ~ x * wet", "y ~ x * C(wet)"])
+@pytest.mark.parametrize("kind", [bool, str])
+def test_truth_values_match_their_text_in_a_file(table, formula, kind):
+    design, _ = read_formula(formula, table.assign(wet=(table.z > 3).astype(kind)))
+    for new in [True, False], ["True", "False"]:
+        rows = design.new_rows({"x": [2, 3], "wet": new})
+        assert_array_equal(rows.matrix, [[1, 2, 1, 2], [1, 3, 0, 0]])
+    assert_array_equal(design.new_rows({"x": 2, "wet": "True"}).matrix, [[1, 2, 1, 2]])
