@@ -169,7 +169,10 @@ def test_the_outcome_is_sound_or_a_refusal(entry, kind, plot, tmp_path):
     except sk.DataError:
         assert kind not in USABLE
     else:
-        assert kind not in ("infinite", "empty")
+        if (entry, kind) == ("analyze pair", "infinite"):  # The sound column is still analysed.
+            assert "Could not analyse 'y'. Column 'y' is infinite" in result.notes[0]
+        else:
+            assert kind not in ("infinite", "empty")
         examine(result, pd.DataFrame({"y": y, "x": x, "z": z}).dropna(), tmp_path, plot)
 
 

@@ -62,7 +62,7 @@ def test_truth_values_match_their_text_in_a_file(series, kind):
     plain = quick(*series, covariates={"wet": wet.astype(float)})
     assert fit.params.estimate["slope[wet=True]"] == pytest.approx(plain.params.estimate.iloc[1])
     expected = plain.predict([3.5, 9.5], covariates={"wet": [1, 0]}).median()
-    for new in [True, False], ["True", "False"], pl.Series([True, False]):
+    for new in [True, False], ["True", "False"], ["TRUE", "FALSE"], pl.Series([True, False]):
         assert fit.predict([3.5, 9.5], covariates={"wet": new}).median() == pytest.approx(expected)
 
 

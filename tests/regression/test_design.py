@@ -253,7 +253,7 @@ def test_a_censored_response_under_log():
 @pytest.mark.parametrize("kind", [bool, str])
 def test_truth_values_match_their_text_in_a_file(table, formula, kind):
     design, _ = read_formula(formula, table.assign(wet=(table.z > 3).astype(kind)))
-    for new in [True, False], ["True", "False"]:
+    for new in [True, False], ["True", "False"], ["TRUE", "false"]:
         rows = design.new_rows({"x": [2, 3], "wet": new})
         assert_array_equal(rows.matrix, [[1, 2, 1, 2], [1, 3, 0, 0]])
     assert_array_equal(design.new_rows({"x": 2, "wet": "True"}).matrix, [[1, 2, 1, 2]])

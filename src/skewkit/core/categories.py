@@ -28,13 +28,23 @@ class Factor(NamedTuple):
         return Factor((np.cumsum(used) - 1)[codes], levels, self.contrasts)
 
     def with_levels(self, levels: tuple[str, ...]) -> "Factor":
-        """The same rows, coded by other levels, which must include all of their own."""
+        """The same rows, coded by other levels, which must include all of their own.
+
+        Truth values match however they are spelled: a file has text where a frame has 0 and 1.
+        """
         places = {level: place for place, level in enumerate(levels)}
+        if len(levels) == 2 and set(truths := [*map(truth, levels)]) == {0, 1}:
+            places = {own: truths.index(truth(own)) for own in self.levels if truth(own) in truths}
         if unseen := [level for level in self.levels if level not in places]:
             shown = [*map(repr, levels[:10]), *["others"] * (len(levels) > 10)] or ["none"]
             raise DataError(f"the level {unseen[0]!r} is not among {listed(shown)}")
         codes = np.array([places[level] for level in self.levels], int)[self.codes]
         return Factor(codes, levels, self.contrasts)
+
+
+def truth(level: str) -> int | None:
+    """0 or 1 for a level that spells a truth value."""
+    return {"0": 0, "false": 0, "1": 1, "true": 1}.get(level.lower())
 
 
 def level_name(value: Any) -> str:

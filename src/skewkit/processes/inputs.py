@@ -204,7 +204,7 @@ def middle(rows: Array) -> Array:
 
 
 def _categories(column: Any) -> Factor:
-    """Truth values are named as a file or a saved process names them, not 0 and 1."""
+    """Truth values are named as a file names them, not 0 and 1."""
     factor = as_factor(column)
     if set(factor.levels) <= {"0", "1"} and kind_of(np.asarray(column, object)) == "boolean":
         return factor._replace(levels=tuple(str(level == "1") for level in factor.levels))
@@ -213,7 +213,7 @@ def _categories(column: Any) -> Factor:
 
 def _codes(column: Any, name: str, levels: tuple[str, ...]) -> Array:
     try:
-        codes = (factor := _categories(column)).codes
+        codes = (factor := as_factor(column)).codes
         known = codes >= 0
         found = np.full(len(codes), np.nan)
         found[known] = factor.at(known).with_levels(levels).codes

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.core.categories import Factor, as_factor
+from skewkit.core.categories import Factor, as_factor, truth
 from skewkit.core.censored import Censored
 from skewkit.core.columns import read_numbers, require_same_order, split_columns
 from skewkit.core.errors import DataError, require_choice
@@ -25,7 +25,6 @@ from skewkit.regression.rows import NewRows, Rows
 from skewkit.regression.variables import holds_dates, mostly_numerals, read_variable
 
 _parsed = lru_cache(maxsize=32)(Formula)
-_TRUTHS, _BITS = ("False", "True"), ("0", "1")
 
 
 @dataclass(frozen=True, eq=False)
@@ -230,22 +229,15 @@ def _require_factor(label: str, factor: Factor, implied: bool) -> None:
 
 
 def _as_fitted(value: Any, label: str, levels: tuple[str, ...] | None) -> Any:
-    """A factor's value in new rows, with the levels that it was fitted with.
-
-    Truth values are text in a file and numbers in a frame, and either stands for the other.
-    """
+    """A factor's value in new rows, with the levels that it was fitted with."""
     if levels is None:
         if not isinstance(value, Factor):
             return value
-        if not set(value.levels) <= set(_TRUTHS):
+        if None in map(truth, value.levels):
             raise DataError(f"Term {label!r} was fitted as numbers, but the new rows hold text.")
-        return value.with_levels(_TRUTHS).codes.astype(float)
+        return value.with_levels(("0", "1")).codes.astype(float)
     try:
-        factor = as_factor(value)
-        for given, fitted in (_TRUTHS, _BITS), (_BITS, _TRUTHS):
-            if set(factor.levels) <= set(given) and set(levels) == set(fitted):
-                factor = factor.with_levels(given)._replace(levels=fitted)
-        return factor.with_levels(levels)
+        return as_factor(value).with_levels(levels)
     except DataError as error:
         raise DataError(f"In term {label!r}, {error}, with which it was fitted.") from None
 

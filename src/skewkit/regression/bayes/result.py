@@ -212,6 +212,8 @@ class BayesianRegression(Regression):
             f"{number(self.loo, 6)}, log marginal likelihood "
             f"{number(self.log_marginal_likelihood, 6)}."
         )
+        if self.p_dic < 0:
+            criteria += " DIC is unsound here, as its effective number of parameters is negative."
         if doubtful := len(self.scores.doubtful):
             criteria += f" The leave-one-out score is rough for {counted(doubtful, 'row')}."
         return [
