@@ -138,3 +138,11 @@ def test_samples_are_rounded_to_the_grid_that_nearly_all_values_lie_on():
     minutes = np.append(minutes.round(4), 3.3251)  # Seconds, to four decimals; one value imputed.
     rounding = resampling.recording_of(sk.fit(minutes, "normal")).roundings[0]
     assert rounding.step == pytest.approx(1 / 60, rel=1e-4)
+
+
+@pytest.mark.parametrize("offset", [1005, 1e6, 1e9])
+def test_rounded_values_near_a_round_number_are_tested_as_any_others(offset):
+    values = np.round(np.random.default_rng(4).gamma(4, 0.3, size=400), 1)
+    here, there = (sk.fit(x, "normal").goodness_of_fit() for x in (values, values + offset))
+    assert there.statistic == pytest.approx(here.statistic, rel=1e-3)
+    assert there.p_value == here.p_value < 0.05

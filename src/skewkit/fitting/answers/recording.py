@@ -96,8 +96,10 @@ class Rounding:
         finest = np.diff(distinct).min()
         for digits in 1, 2, 3:  # Significant ones, if five values or more show a coarser step.
             steps = _last_digit(distinct, digits)
-            whole = abs(distinct / steps - np.round(distinct / steps)) < 0.01
-            if whole.all() and np.sum(steps > 1.5 * finest) >= 5:
+            places = np.round(distinct / steps)
+            # Values that crowd round one place, as 1001 and 1002 do, count as one.
+            coarse = np.unique((places * steps)[steps > 1.5 * finest])
+            if len(coarse) >= 5 and (abs(distinct / steps - places) < 0.01).all():
                 self._origin, self.step, self._digits = 0.0, finest, digits
                 break
 
