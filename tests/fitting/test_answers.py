@@ -185,6 +185,20 @@ def test_a_comparison_averages_estimates_and_tail_areas():
     assert alone.numbers()[0] == pytest.approx(alone.models["skew-t"].numbers()[0], rel=1e-3)
 
 
+def test_an_average_follows_a_lopsided_profile():
+    comparison = sk.compare(NORMAL[:12], ["normal", "lognormal", "gamma", "t"], 1, "aic")
+    answer = comparison.quantile(0.99)
+
+    def tail_area(fit):
+        def gap(area):
+            return np.log(fit.quantile(0.99, level=1 - 2 * area).upper / answer.upper)
+
+        return optimize.brentq(gap, 1e-4, 0.45, xtol=1e-3)
+
+    areas = [answer.weights[label] * tail_area(fit) for label, fit in comparison.fits.items()]
+    assert sum(areas) == pytest.approx(0.025, abs=0.006)
+
+
 def test_limits_under_bic_are_as_wide_as_under_aic():
     values = sk.SkewT(loc=10, scale=2, shape=3, df=5).rvs(200, 1)
     by_bic, by_aic = (
@@ -260,6 +274,14 @@ def test_the_bootstrap_corrects_the_bias_of_a_scale():
     bias = stats.norm.ppf(stats.chi2.cdf(12, 11))
     ends = np.sqrt(stats.chi2.ppf(stats.norm.cdf([2 * bias - Z, 2 * bias + Z]), 11) / 12)
     assert [answer.lower, answer.upper] == pytest.approx(values.std() * ends, rel=0.07)
+
+
+def test_the_bootstrap_does_not_take_a_limit_for_bias():
+    fit = sk.fit(stats.norm.ppf((np.arange(400) + 0.5) / 400), "t")
+    answer = fit.quantity(lambda law: 1 / law.df, method="bootstrap", replicates=399)
+    # With normal tails, the information about 1 / df is 3/2 for each row.
+    assert fit.status == "boundary"
+    assert answer.upper == pytest.approx(Z / np.sqrt(1.5 * 400), rel=0.2)
 
 
 @pytest.mark.parametrize(

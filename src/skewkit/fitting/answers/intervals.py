@@ -31,7 +31,10 @@ _HUGE_COUNT = 1e9  # Beyond this, rounding error hides a fall of 2 in the log-li
 _BOOTSTRAP_ROWS = 20_000
 #: A model with less weight than both of these, the second by AIC, takes the delta method.
 _NEGLIGIBLE_WEIGHT, _MINOR_BY_AIC = 1e-3, 0.1
+_BACKED = 0.01  # The weight from which a model's own answer matters to an average.
 _DRAWS = 20_000  # Quantiles that stand for one model's uncertainty.
+_STEEP = 2.0  # A profile's limit is this many times as far out as the delta method's.
+_KNOTS = np.linspace(0, 1, 5)  # Shares of the limits' normal score.
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class Question:
     method: str
     replicates: int
     seed: int
+    #: Whether tail areas within the limits are wanted too, as they are for an average.
+    traced: bool = False
 
     def __post_init__(self) -> None:
         require_level(self.level)
@@ -59,16 +64,21 @@ class _Range(NamedTuple):
     centre: float
     high: float
     stderr: float
+    #: For a side (-1 or 1) that is far from normal, the line at each of `_KNOTS`.
+    paths: tuple[tuple[int, list[float]], ...] = ()
 
     def spread_over(self, reaches: Array) -> Array:
-        """The values that lie these multiples of the way to the lower (-1) or upper (1) end."""
+        """The values at these multiples of the score of the lower (-1) or upper (1) end."""
         ends = np.where(reaches < 0, self.low, self.high)
-        moves = np.where(ends == self.centre, 0.0, abs(reaches) * (ends - self.centre))
-        return self.quantity.value(self.centre + moves)
+        lines = self.centre + np.where(ends == self.centre, 0, abs(reaches) * (ends - self.centre))
+        for side, path in self.paths:
+            within = (side * reaches > 0) & (side * reaches < 1)
+            lines[within] = np.interp(side * reaches[within], _KNOTS, path)
+        return self.quantity.value(lines)
 
 
 def _from_likelihood(
-    surface: Surface, quantity: Quantity, score: float, method: str, notes: list[str]
+    surface: Surface, quantity: Quantity, question: Question, method: str, notes: list[str]
 ) -> _Range:
     def function(points: Array) -> Array:
         if quantity.takes_batch and surface.sample.dim == 1:
@@ -78,19 +88,24 @@ def _from_likelihood(
     centre = quantity.lines([surface.fit.dist])[0]
     if not (surface.likelihood.size and np.isfinite(centre)):
         return _Range(quantity, centre, centre, centre, 0.0)
-    spread = surface.stderr(function)
+    spread, score, paths = surface.stderr(function), normal_score(question.level), []
     low, high = centre - score * spread, centre + score * spread
     if method == "profile" or not np.isfinite(spread):
         profiler = Profiler(surface, function)
         (low, below), (high, above) = (profiler.end(side, score) for side in (-1, 1))
         low, high = centre + (low - profiler.centre), centre + (high - profiler.centre)
+        for side, end in (-1, low), (1, high):
+            if question.traced and not abs(end - centre) <= _STEEP * score * spread:
+                inner = [profiler.end(side, score * knot)[0] for knot in _KNOTS[1:-1]]
+                path = np.clip(centre + (np.array(inner) - profiler.centre), low, high)
+                paths.append((side, [centre, *path, end]))
         if not spread < (high - low) / score:  # The curvature is no guide to a flat likelihood.
             spread = (high - low) / (2 * score)
         if method != "profile":
             notes.append(f"The likelihood is flat in {quantity.label}, so it was profiled.")
         if not (below and above):
             notes.append(f"A limit of {quantity.label} is set by the model, not by the data.")
-    return _Range(quantity, low, centre, high, float(spread * quantity.slope(centre)))
+    return _Range(quantity, low, centre, high, float(spread * quantity.slope(centre)), (*paths,))
 
 
 def _bootstrapped(
@@ -120,7 +135,9 @@ def _bootstrapped(
         lines = np.where(np.isfinite(centre), centre + shrink * (lines - centre), lines)
         ends = []
         for side in 1, -1:
-            rank = int(normal.cdf(2 * side * bias - score) * (len(lines) + 1) + 1e-9)
+            # Replicates can leave a parameter's limit in one direction only, which is no bias.
+            inward = min(side * bias, 0) if fit.status == "boundary" else side * bias
+            rank = int(normal.cdf(2 * inward - score) * (len(lines) + 1) + 1e-9)
             # A replicate for which there is no answer could lie on either side.
             ordered = np.sort(np.where(np.isnan(lines), -np.inf, side * lines))
             ends.append(side * ordered[np.clip(rank, 1, len(lines)) - 1])
@@ -158,8 +175,7 @@ def _answer(fit: Fit, question: Question) -> tuple[Estimate, list[_Range]]:
     if method == "bootstrap":
         ranges = _bootstrapped(surface, quantities, question, notes)
     else:
-        score = normal_score(question.level)
-        ranges = [_from_likelihood(surface, each, score, method, notes) for each in quantities]
+        ranges = [_from_likelihood(surface, each, question, method, notes) for each in quantities]
     if fit.status == "not-converged":
         notes.append("The fit did not converge, so neither estimate nor interval is reliable.")
     if fit.status == "boundary" and method == "delta":
@@ -190,12 +206,14 @@ def averaged(
     least = min(fit.aic for fit in fits.values())
     by_aic = {label: np.exp((least - fit.aic) / 2) for label, fit in fits.items()}
     light = [label for label in fits if weights[label] < _NEGLIGIBLE_WEIGHT]
-    models, ranges, quick = {}, {}, replace(question, method="delta")
+    models, ranges = {}, {}
     with progress.task("Asking each model", len(fits)) as advance:
         for label, fit in fits.items():
-            minor = label in light and by_aic[label] < _MINOR_BY_AIC * sum(by_aic.values())
+            share = by_aic[label] / sum(by_aic.values())
+            method = "delta" if label in light and share < _MINOR_BY_AIC else question.method
+            asked = replace(question, method=method, traced=max(weights[label], share) > _BACKED)
             try:
-                models[label], ranges[label] = _answer(fit, quick if minor else question)
+                models[label], ranges[label] = _answer(fit, asked)
             except DataError:
                 if label not in light:
                     raise
@@ -210,7 +228,7 @@ def averaged(
         own, errors = numbers[:, index, :2].T
         found = [each[index] for each in ranges.values()]
         rows.append(_pooled(own, found, weightings, question.level))
-        if np.ptp(backed := own[shares >= min(0.01, shares[0])]) > errors[0]:
+        if np.ptp(backed := own[shares >= min(_BACKED, shares[0])]) > errors[0]:
             notes.append(
                 f"The choice of model matters to {name}: those with 1% or more of the evidence "
                 f"give from {number(backed.min(), 3)} to {number(backed.max(), 3)}."
@@ -235,7 +253,8 @@ def _pooled(
     """The mean by the first weights, and the widest limits at which weighted tail areas are right.
 
     That is Fletcher and Turek's interval, with each model's tail areas taken as normal on either
-    side of its estimate. The standard error is Burnham and Anderson's.
+    side of its estimate, unless its profile was traced. The standard error is Burnham and
+    Anderson's.
     """
     from scipy.special import ndtri
 
