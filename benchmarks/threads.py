@@ -18,6 +18,7 @@ def draw(*shape):
 JOBS = {
     "1,000,000 rows, 2 skew-t": ("draw(1_000_000, 1)", "sk.fit(x, 'skew-t', 2).loglik"),
     "200,000 by 5, 2 skew-t": ("draw(200_000, 5)", "sk.fit(x, 'skew-t', 2).loglik"),
+    "1,000,000 by 5, 2 skew-t": ("draw(1_000_000, 5)", "sk.fit(x, 'skew-t', 2).loglik"),
     "Normality, 999 replicates, 2,000 by 3": (
         "np.random.default_rng(0).normal(size=(2000, 3))",
         "sk.check_normality(x).p_value",

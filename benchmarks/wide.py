@@ -90,7 +90,7 @@ def flags(ours, theirs):
     if slower := [f"{rows:,}" for rows in theirs if theirs[rows] < ours[rows].seconds]:
         yield f"slower at {' and '.join(slower)}"
     (few, small), (many, large) = list(ours.items())[-2:]
-    allowed = GROWTH ** math.log10(many / few)
+    allowed = GROWTH ** math.log10(many / few) if many >= 100 else math.inf  # Fewer are columns.
     if large.seconds > allowed * small.seconds:
         yield f"time grows {(large.seconds / small.seconds) ** (1 / math.log10(many / few)):.0f}x"
     if large.megabytes > allowed * max(small.megabytes, LEAST_MEGABYTES):
