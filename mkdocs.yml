@@ -45,7 +45,6 @@ nav:
       - API: api.md
   - Evidence:
       - Performance: performance.md
-      - Every call, timed: performance-wide.md
       - Tests of normality: normality-validation.md
       - Fitting: fitting-validation.md
       - Regression: regression-validation.md
