@@ -87,8 +87,10 @@ def test_calls_from_several_threads_at_once(expected):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_calls_after_a_fork(expected):
     answer("fit")  # The parent's pool has threads, which the child will lack.
-    with blas._lock.current:  # As if another thread were just entering a call.
+    with ThreadPoolExecutor(1) as other:  # As if it were just entering a call.
+        other.submit(blas._lock.current.acquire).result()
         pool = multiprocessing.get_context("fork").Pool(1)
+        other.submit(blas._lock.current.release).result()
     with pool:
         assert pool.apply_async(answers).get(timeout=300) == expected
 
