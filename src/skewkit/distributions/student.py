@@ -72,10 +72,10 @@ class StudentT(UnivariateStudentTails):
             return Symmetric("t", float(self.df)).logcdf(-z if upper else z)
         from scipy.special import stdtr
 
-        beyond = stdtr(self.df, -abs(z))  # Near the median it loses digits if df is 1.
-        if not ((beyond > 1e-100) & (self.df > 1) & (self.df <= 1e9)).all():
-            return super()._standard_log_tail(z, upper)
-        return np.where((z > 0) == upper, np.log(beyond), np.log1p(-beyond))
+        exact = np.all((self.df > 1) & (self.df <= 1e9))  # At 1 it loses digits near the median.
+        if exact and ((beyond := stdtr(self.df, -abs(z))) > 1e-100).all():
+            return np.where((z > 0) == upper, np.log(beyond), np.log1p(-beyond))
+        return super()._standard_log_tail(z, upper)
 
     def _rough_quantile(self, q: Array, upper: bool) -> Array:
         from scipy.special import stdtrit

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from skewkit.core.arrays import Array
-from skewkit.core.categories import Factor, as_factor
+from skewkit.core.categories import as_factor
 from skewkit.core.columns import require_same_order, split_columns
 from skewkit.core.dates import as_dates, as_days, kind_of, zone_of
 from skewkit.core.errors import DataError, require_integer
@@ -203,12 +203,12 @@ def middle(rows: Array) -> Array:
     return np.partition(rows, rows.shape[-1] // 2, axis=-1)[..., rows.shape[-1] // 2]
 
 
-def _categories(column: Any) -> Factor:
+def _levels(column: Any) -> tuple[str, ...]:
     """Truth values are named as a file names them, not 0 and 1."""
-    factor = as_factor(column)
-    if set(factor.levels) <= {"0", "1"} and kind_of(np.asarray(column, object)) == "boolean":
-        return factor._replace(levels=tuple(str(level == "1") for level in factor.levels))
-    return factor
+    levels = as_factor(column).levels
+    if set(levels) <= {"0", "1"} and kind_of(np.asarray(column, object)) == "boolean":
+        return tuple(str(level == "1") for level in levels)
+    return levels
 
 
 def _codes(column: Any, name: str, levels: tuple[str, ...]) -> Array:
@@ -266,7 +266,7 @@ def read_data(coords: Any, values: Any, covariates: Any, linear: bool) -> tuple[
     zones = {name: zone for name in columns if (zone := zone_of(columns[name])) is not None}
     unknown = [name for name in others if name not in sites and name not in zones]
     levels = {
-        name: _categories(others[name]).levels
+        name: _levels(others[name])
         for name in unknown
         if kind_of(others[name]) in ("string", "categorical", "boolean")
     }
